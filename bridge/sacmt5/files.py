@@ -1,6 +1,7 @@
 """Writing so that a crash leaves either the old content or the new, never a part."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -58,6 +59,12 @@ def new_folder(folder: Path) -> Iterator[Path]:
         if folder.exists():
             folder.rmdir()  # Windows won't rename onto even an empty folder.
         draft.rename(folder)
+
+
+def final_path(path: Path) -> Path:
+    """The whole path that something in a draft of `new_folder` will have once that is done."""
+    parts = path.resolve().parts
+    return Path(*(re.sub(r"^\.(.+)\.[0-9a-f]{8}\.draft$", r"\1", part) for part in parts))
 
 
 @contextmanager

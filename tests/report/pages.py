@@ -46,6 +46,6 @@ def summary_of(evidence, **changes):
 def write_run(folder, backtest, learning=LEARNING, **changes):
     evidence = judge(backtest)
     summary = summary_of(evidence, **changes)
-    write_report(folder, summary, evidence, learning)
+    write_report(folder, summary, evidence, learning, run=folder, bars=None)
     (folder / "summary.json").write_text(summary.model_dump_json(), "utf-8")
     return summary

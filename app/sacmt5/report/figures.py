@@ -47,6 +47,8 @@ class Page(Record):
     monthly_worst_days_money: list[float] = Field(default_factory=list)
     learning: Learning | None = None
     forward: dict[str, ForwardFigures] = Field(default_factory=dict)
+    run_path: str | None = None
+    bars_path: str | None = None
 
 
 def line(name: str, y: ArrayLike, colour: str, *, width: float = 1.5, **more: Any) -> Plotly:

@@ -12,7 +12,7 @@ from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.learning import Learning
 from sacmt5.evidence.risk import monthly_worst_days
 from sacmt5.evidence.summary import Summary
-from sacmt5.files import write_whole
+from sacmt5.files import final_path, write_whole
 from sacmt5.report import labels
 from sacmt5.report.figures import ForwardFigures, Page, short
 from sacmt5.report.learning_charts import importance_chart, learning_charts
@@ -24,7 +24,13 @@ REPORT, PAGE = "report.html", "report.json"
 
 
 def write_report(
-    folder: Path, summary: Summary, result: BacktestResult, learning: Learning | None
+    folder: Path,
+    summary: Summary,
+    result: BacktestResult,
+    learning: Learning | None,
+    *,
+    run: Path,
+    bars: Path | None,
 ) -> Path:
     backtest = result.backtest
     page = Page(
@@ -34,6 +40,8 @@ def write_report(
             monthly_worst_days(result.books, backtest.market, backtest.test)
         ),
         learning=learning,
+        run_path=str(final_path(run)),
+        bars_path=str(bars.resolve()) if bars else None,
     )
     return _write(folder, summary, page)
 

@@ -37,6 +37,7 @@ class Experiment:
     test: range
     """The bars before it are for learning and choosing."""
     notes: tuple[str, ...]
+    bars_path: Path | None
 
     @cached_property
     def training_key(self) -> str:
@@ -83,6 +84,7 @@ def set_up(history: History, settings: Settings) -> Experiment:
         market=market,
         test=from_a_whole_day(market, test),
         notes=(*history.notes, *date_notes, *market_notes(market)),
+        bars_path=history.path,
     )
 
 

@@ -14,12 +14,19 @@ from sacmt5.steps.run_folder import BOOKS, FORMAT, POSITIONS, SUMMARY
 
 
 def write_results(
-    folder: Path, summary: Summary, result: BacktestResult, learning: Learning | None = None
+    folder: Path,
+    summary: Summary,
+    result: BacktestResult,
+    learning: Learning | None = None,
+    *,
+    run: Path,
+    bars: Path | None,
 ) -> None:
+    """`run` holds the models, and `bars` were tested. The report's commands name both."""
     write_whole(folder / POSITIONS, _positions(result).to_csv(lineterminator="\n").encode())
     books = result.books[["orders", "gross", *CHARGES, "net"]].round(6)
     write_whole(folder / BOOKS, books.to_csv(lineterminator="\n").encode())
-    write_report(folder, summary, result, learning)
+    write_report(folder, summary, result, learning, run=run, bars=bars)
     write_summary(folder, summary)  # Last, since it is what makes a folder a run.
 
 

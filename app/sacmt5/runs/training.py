@@ -98,6 +98,7 @@ def _backtest(
         learn=range(market.first_bar, first_end_bar),
         test=experiment.test,
         policy=joined([actor_policy(actor, market) for actor in actors]),
+        sized_policy=lambda sized: joined([actor_policy(actor, sized) for actor in actors]),
         sampled_policy=joined([actor_policy(actor, market, noise_seed=seed) for actor in actors]),
         learn_policy=ensembles[0].policy(market.allowed_steps),
         members=[
@@ -147,7 +148,7 @@ def _write(
     write_tensorboard(folder / "tensorboard", fitted.curves)
     if fitted.agent.kind_name == "article":
         write_states(folder / "states.csv", fitted)
-    write_results(folder, summary, result, describe(fitted))
+    write_results(folder, summary, result, describe(fitted), run=folder, bars=experiment.bars_path)
 
 
 def _method_notes(experiment: Experiment) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from sacmt5.errors import UserError
 from sacmt5.history import cleaning
@@ -41,6 +42,8 @@ class History:
     """The terminal's own terms, where the history was pulled."""
     point: float | None = None
     """The unit of the bars' spreads, where the file shows it or gave those as prices."""
+    path: Path | None = None
+    """The file or folder that it was read from."""
 
     @property
     def has_weekends(self) -> bool:

@@ -1,5 +1,6 @@
 """From a file or a pulled folder to clean bars on the standard clock."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -39,7 +40,7 @@ def load_history(
     source = open_source(
         path, symbol=symbol, clock=clock, daily=daily, day_first=day_first, timeframe=timeframe
     )
-    return source.clean(Notes())
+    return replace(source.clean(Notes()), path=source.path)
 
 
 def open_source(

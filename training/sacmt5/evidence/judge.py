@@ -1,6 +1,6 @@
 """Put a policy through the test bars, beside the baselines and under stress, and judge it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -35,6 +35,8 @@ class Backtest:
     test: range
     policy: Policy
     """The exported actor. The same bar and holding must always give the same target."""
+    sized_policy: Callable[[Market], Policy] | None = None
+    """`policy` for the same market at another `max_lots`, so that the report can resize it."""
     sampled_policy: Policy | None = None
     learn_policy: Policy | None = None
     """A cheap equivalent of `policy`, for drawing the equity on the learning bars."""

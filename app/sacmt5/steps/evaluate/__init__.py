@@ -94,6 +94,7 @@ def evaluate(
         learn=range(0),
         test=test,
         policy=actor_policy(actor, market),
+        sized_policy=lambda sized: actor_policy(actor, sized),
         sampled_policy=actor_policy(actor, market, noise_seed=settings.seed),
         tries=count_try(market, test, trained.models_sha256),
         seen_bars=seen_bars,
@@ -117,7 +118,8 @@ def evaluate(
         "bars_sha256": market.bars.sha256(),
     }
     with new_folder(out) as draft:
-        write_results(draft, trained.model_copy(update=dict(result.judgement) | changes), result)
+        summary = trained.model_copy(update=dict(result.judgement) | changes)
+        write_results(draft, summary, result, run=run.folder, bars=history.path)
     return open_run(out)
 
 
