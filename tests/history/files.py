@@ -8,6 +8,7 @@ import pandas as pd
 from sacmt5.history.load import load_history
 
 PRICES = ["open", "high", "low", "close"]
+OHLC = {"open": "first", "high": "max", "low": "min", "close": "last"}
 
 
 def market(weeks=8, *, start="2023-01-02", price=1.1, digits=5, step="h", weekends=False):
@@ -42,6 +43,10 @@ def in_zone(standard_times, zone, plus_hours=0):
     """The same moments on another wall clock, by pandas alone."""
     new_york = (standard_times - pd.Timedelta(hours=7)).dt.tz_localize("America/New_York")
     return new_york.dt.tz_convert(zone).dt.tz_localize(None) + pd.Timedelta(hours=plus_hours)
+
+
+def longer(frame, period):
+    return frame.resample(period, on="time").agg(OHLC | {"spread": "min"}).dropna().reset_index()
 
 
 def save(frame, folder, name="EURUSD.csv", **options):

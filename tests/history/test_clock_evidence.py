@@ -7,7 +7,7 @@ import pytest
 from sacmt5.history.clock import UnknownClock, parse_clock
 from sacmt5.history.load import load_history
 from sacmt5.history.origin import Origin
-from tests.history.files import PRICES, assert_bars, in_zone, loaded, market, save
+from tests.history.files import PRICES, assert_bars, in_zone, loaded, longer, market, save
 
 WEEKS = 104
 RANGES = [6, 6, 5, 8, 8, 7, 6, 6, 7, 11, 15, 13, 11, 11, 12, 18, 17, 18, 13, 10, 9, 9, 7, 6]
@@ -102,3 +102,35 @@ def test_a_clock_that_a_pull_only_detected_is_detected_again(was_given, clock, t
     (tmp_path / "source.json").write_text(origin.model_dump_json())
     (tmp_path / "clock.json").write_text(parse_clock("NY+6").model_dump_json())
     assert load_history(tmp_path).clock.name == clock
+
+
+@pytest.mark.parametrize(
+    ("name", "zone"), [("UTC", "UTC"), ("EU-1", "Atlantic/Azores"), ("EU+1", "Europe/Berlin")]
+)
+def test_h4_bars_whose_weeks_fit_several_clocks_need_theirs_named(name, zone, tmp_path):
+    frame = longer(on(with_a_currencys_day(market(WEEKS)), zone), "4h")
+    with pytest.raises(UnknownClock, match="Name it with --clock") as asked:
+        loaded(frame, tmp_path)
+    assert f" {name}," in str(asked.value)
+    clock = loaded(frame, tmp_path, clock=name).clock
+    assert (clock.name, clock.contradicted) == (name, False)
+    assert loaded(frame, tmp_path, clock="UTC-5").clock.contradicted
+
+
+@pytest.mark.parametrize("hours", [2, 3])
+def test_h4_bars_with_standard_weeks_are_standard_unless_their_day_moves(hours, tmp_path):
+    frame = market(3 * WEEKS)
+    moves = np.log(frame["close"] / frame["open"]) * np.take(RANGES, frame["time"].dt.hour) / 10
+    close = 1.1 * np.exp(moves.cumsum())
+    ends = pd.DataFrame({"open": close.shift(fill_value=1.1), "close": close}).round(5)
+    frame = frame.assign(**ends, high=ends.max(axis=1), low=ends.min(axis=1))
+    assert loaded(longer(frame, "4h"), tmp_path).clock.name == "NY+7"
+    shut_at_its_own_weekends = on(frame, "UTC", hours).query("time.dt.day_of_week < 5")
+    with pytest.raises(UnknownClock, match=rf"UTC\+{hours},"):
+        loaded(longer(shut_at_its_own_weekends, "4h"), tmp_path)
+
+
+def test_h4_bars_with_true_labels_need_no_question(tmp_path):
+    frame = longer(on(market(WEEKS), "Europe/Berlin"), "4h")
+    labelled = frame.assign(time=frame["time"].dt.tz_localize("Europe/Berlin"))
+    assert loaded(labelled, tmp_path).clock.name == "EU+1"

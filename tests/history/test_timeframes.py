@@ -6,17 +6,11 @@ from sacmt5.errors import UserError
 from sacmt5.history.history import History
 from sacmt5.history.load import load_history
 from sacmt5.history.timeframes import TIMEFRAMES
-from tests.history.files import PRICES, in_zone, loaded, market, note, save
-
-OHLC = {"open": "first", "high": "max", "low": "min", "close": "last"}
+from tests.history.files import PRICES, in_zone, loaded, longer, market, note, save
 
 
 def in_utc(frame):
     return frame.assign(time=in_zone(frame["time"], "UTC"))
-
-
-def longer(frame, period):
-    return frame.resample(period, on="time").agg(OHLC | {"spread": "min"}).dropna().reset_index()
 
 
 @pytest.mark.parametrize(
@@ -52,7 +46,8 @@ def test_bars_that_are_too_long_are_refused(tmp_path):
 @pytest.mark.parametrize("period", ["h", "4h", "D"])
 def test_the_days_of_a_server_on_utc_leave_out_its_sundays(period, tmp_path):
     frame = in_utc(market(30))
-    history, days = loaded(longer(frame, period), tmp_path), longer(frame, "D")
+    history = loaded(longer(frame, period), tmp_path, clock="UTC" if period == "4h" else None)
+    days = longer(frame, "D")
     days = days[days["time"].dt.day_of_week < 5]  # The first day, which may be a part, is one.
     assert history.clock.name == "UTC"
     assert not history.contract(history.bars).trades_weekends

@@ -38,7 +38,7 @@ class Case:
     def compare(self, folder, kind="target", hedging=False, **rules):
         """`rules` reach the EA as inputs, and the costs are the run's but for slippage."""
         summary = self.run.summary
-        history = load_history(self.file, timeframe=summary.inputs.decision)
+        history = load_history(self.file, timeframe=summary.inputs.decision, clock=summary.clock)
         market = open_market(
             history.bars,
             days=feed_days(summary.inputs, history.bars, history.days),
@@ -137,7 +137,7 @@ def test_the_article_preset(shared, tmp_path):
     ("name", "timeframe"),
     [
         ("others/EURUSD_M15.parquet", "M15"),
-        ("others/EURUSD_H4.csv", "H4"),  # These three are from a server on UTC, with Sunday bars.
+        ("others/EURUSD_H4.csv", "H4"),  # These three are from a server with Sunday bars.
         ("EURUSD_D1_mt5_2019_2026.csv", "D1"),
         ("EURUSD_H1_mt5_2019_2026.csv", "D1"),
         ("fx_h1/GBPUSD_H1.csv", "H4"),
@@ -149,6 +149,7 @@ def test_real_bars_of_other_timeframes(shared, tmp_path, name, timeframe):
     points = (0, 0) if "_D1_" in name else (-3, -1)
     file, swap = shared / "data" / name, dict(zip(SWAP_POINTS, points, strict=True))
     changes = {"timeframe": timeframe, "costs": swap, "rules": NO_LIMITS}
+    changes["clock"] = "EU-1, UTC from 2024-03-31" if "_H4" in name else None
     case = Case(trade_eagerly(file, None, tmp_path / "run", **changes), file)
     result, _ = case.compare(tmp_path)
     found = reconcile(case.run.folder, result.journal)

@@ -108,7 +108,7 @@ class RawHistory:
             )
             return rows, clock
         if seconds > H1.seconds:
-            return rows, self._clock(rows[["time"]], symbol, notes)
+            return rows, self._clock(rows, symbol, notes)
         hourly = cleaning.without_daily_bars(
             rows if seconds == H1.seconds else resampled(rows, H1), notes
         )
@@ -153,6 +153,8 @@ class RawHistory:
     def _clock(self, rows: pd.DataFrame, symbol: str, notes: Notes) -> Clock:
         try:
             found = detect_clock(rows, symbol, max(self.table.step_seconds // H1.seconds, 1))
+            if not self.clock:
+                found.require_no_guess()
         except UnknownClock:
             if not (known := self.clock or self.pulled_clock):
                 raise

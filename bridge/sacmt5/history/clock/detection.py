@@ -11,6 +11,7 @@ from sacmt5.history.bars import Floats
 from sacmt5.history.clock import (
     CLOCK_SPELLINGS,
     HOUR,
+    STANDARD,
     SUNDAYS,
     Clock,
     Era,
@@ -31,8 +32,12 @@ RARITY_PENALTY = {"NY+7": 0.0, "UTC": 0.6, "EU+2": 1.2} | dict.fromkeys(
 )
 """Where the bars fit several clocks, the commonest wins."""
 RARE_PENALTY = 3.0
+RARITY = np.array([RARITY_PENALTY.get(era.name, RARE_PENALTY) for era in ERAS])
+RARITY_WEEKS = 30
+"""A rare clock must earn its place again this often, or noise would choose among those that tie."""
 CHANGE_PENALTY = 20.0
 LEAST_WEEKS = 3
+MOST_CANDIDATES = 8
 PLAIN_NATS_A_WEEK = 1.0
 """A misfit that is this much worse, week after week, is neither chance nor a feed's habit."""
 
@@ -68,14 +73,31 @@ class Detection:
         ours, *others = _misfit(self.weeks, shifts)[:, -YEAR_WEEKS:].mean(axis=1)
         return bool(min(others) - ours < PLAIN_NATS_A_WEEK / 2)
 
+    def require_no_guess(self) -> None:
+        """A week may open anywhere inside a long bar, so several clocks give the same weeks.
+
+        Most servers keep the standard one, which is believed unless the prices speak against it.
+        """
+        weeks = self.weeks
+        if weeks.bar_hours == 1 or evidence.has_true_labels(weeks):
+            return
+        if self.clock == STANDARD and not evidence.day_moves_with_the_seasons(weeks):
+            return
+        misfit = _misfit_by_era(weeks).mean(axis=1)
+        likely = np.argsort(misfit + RARITY / RARITY_WEEKS, kind="stable")[:MOST_CANDIDATES]
+        raise UnknownClock(
+            f"The clock of these bars can't be told: bars of {weeks.bar_hours} hours hide the hour "
+            f"at which a week opens. It may be {', '.join(ERAS[era].name for era in likely)}, or "
+            "have changed. Name it with --clock, or give the server's H1 bars, which show it, "
+            "with --timeframe H4."
+        )
+
 
 def detect_clock(rows: pd.DataFrame, symbol: str = "", bar_hours: int = 1) -> Detection:
-    """From a `time` and, on H1, any of open, high, low, spread, ask and utc_offset_hours."""
+    """From a `time`, and any of open, high, low, spread, ask and utc_offset_hours."""
     weeks = Weeks(rows, symbol, bar_hours)
     _require_whole_weeks(weeks)
-    shifts = np.array([era.weekly_shifts()[weeks.sundays] for era in ERAS])
-    rarity = np.array([RARITY_PENALTY.get(era.name, RARE_PENALTY) for era in ERAS])
-    path = _cheapest_path(_misfit(weeks, shifts), rarity)
+    path = _cheapest_path(_misfit_by_era(weeks), RARITY)
     later = (
         ERAS[path[change]].model_copy(update={"since": SUNDAYS[weeks.sundays[change]].item()})
         for change in np.flatnonzero(np.diff(path)) + 1
@@ -93,6 +115,10 @@ def _shifts(clock: Clock, weeks: Weeks) -> Hours:
 def _misfit(weeks: Weeks, shifts: Hours) -> Floats:
     total: Floats = np.sum([witness(weeks, shifts) for witness, _ in WITNESSES.values()], axis=0)
     return total
+
+
+def _misfit_by_era(weeks: Weeks) -> Floats:
+    return _misfit(weeks, np.array([era.weekly_shifts()[weeks.sundays] for era in ERAS]))
 
 
 def _unknown(reason: str) -> UnknownClock:
@@ -130,8 +156,7 @@ def _require_agreement(clock: Clock, weeks: Weeks) -> None:
 
 def _cheapest_path(misfit: Floats, rarity: Floats) -> NDArray[np.intp]:
     """Viterbi's algorithm: each week's era, for the least misfit, rarity and change in all."""
-    # A rare clock must keep earning its place, or noise would choose among those that tie.
-    weekly_rarity = rarity / 30
+    weekly_rarity = rarity / RARITY_WEEKS
     total, came_from = rarity, []
     for week in misfit.T:
         by_changing = total.min() + CHANGE_PENALTY + rarity

@@ -34,6 +34,7 @@ London's openings, the fix), then what follows America's (the 08:30 news, the 09
 WESTERN_DAY = np.r_[np.zeros(6), np.ones(16), np.zeros(2)]
 """The other hours follow Asia's clock, or the broker's dip."""
 LEAST_CORRELATION, LEAST_T = 0.55, 4.5
+LEAST_SEASON_WEEKS, LEAST_SEASONAL_TILT = 8, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,7 @@ def spread_peak(weeks: Weeks, shifts: Hours) -> Floats:
     """A currency's spread is widest at the rollover. An index's follows its exchange."""
     rows = weeks.rows
     spread = rows["ask"] - rows["open"] if "ask" in rows else rows.get("spread")
-    if spread is None:
+    if spread is None or weeks.bar_hours > 1:
         return np.zeros(shifts.shape)
     mean = weeks.sums(spread.fillna(0).clip(0).to_numpy()) / weeks.bars_by_hour.clip(1)
     widest = mean.max(axis=1, keepdims=True)
@@ -138,7 +139,7 @@ def spread_peak(weeks: Weeks, shifts: Hours) -> Floats:
 
 def bid_dip(weeks: Weeks, shifts: Hours) -> Floats:
     """Only a hint, since brokers' dips differ in length and other patterns can pass for one."""
-    if "open" not in weeks.rows:
+    if "open" not in weeks.rows or weeks.bar_hours > 1:
         return np.zeros(shifts.shape)
     rose = np.sign(np.diff(weeks.rows["open"], append=weeks.rows["open"].iloc[-1]))
     return _at_shifts(weeks.sums(rose), -DIP / 2, shifts)
@@ -146,7 +147,7 @@ def bid_dip(weeks: Weeks, shifts: Hours) -> Floats:
 
 def days_shape(weeks: Weeks, shifts: Hours) -> Floats:
     """Counted only in years whose days have the expected shape, on some clock."""
-    if "high" not in weeks.rows:
+    if "high" not in weeks.rows or weeks.bar_hours > 1:
         return np.zeros(shifts.shape)
     height = np.log(weeks.rows["high"] / weeks.rows["low"]).to_numpy()
     log_range = np.log(height + 0.1 * height.mean() + 1e-12)
@@ -169,14 +170,37 @@ def days_shape(weeks: Weeks, shifts: Hours) -> Floats:
     return misfit
 
 
-def zone_labels(weeks: Weeks, shifts: Hours) -> Floats:
+def has_true_labels(weeks: Weeks) -> bool:
     """A label that never changes is often a lie. One that follows the seasons was worked out."""
-    labels = weeks.rows.get("utc_offset_hours")
-    if labels is None or labels.nunique() < 2:
+    return "utc_offset_hours" in weeks.rows and weeks.rows["utc_offset_hours"].nunique() > 1
+
+
+def zone_labels(weeks: Weeks, shifts: Hours) -> Floats:
+    if not has_true_labels(weeks):
         return np.zeros(shifts.shape)
-    offset_hours = labels.groupby(weeks.of_bar).median().to_numpy()
+    offset_hours = weeks.rows["utc_offset_hours"].groupby(weeks.of_bar).median().to_numpy()
     labelled_shifts = _weekly_shifts("UTC", weeks) - offset_hours
     return np.where(abs(shifts - labelled_shifts) > 0.5, 6.0, 0.0)
+
+
+def day_moves_with_the_seasons(weeks: Weeks) -> bool:
+    """For long bars that seem to be on the standard clock, where New York's hours stay put.
+
+    Its morning straddles 16:00. Without summer time, an hour of it changes sides twice a year.
+    """
+    if "high" not in weeks.rows:
+        return False
+    height = weeks.sums(np.log(weeks.rows["high"] / weeks.rows["low"]).to_numpy())
+    before, after = height[:, 12:16].sum(axis=1), height[:, 16:20].sum(axis=1)
+    counted = weeks.is_whole & (before > 0) & (after > 0)
+    tilt = np.log(before[counted] / after[counted])
+    is_summer = (_weekly_shifts("UTC+2", weeks) > 0)[counted]
+    seasons = tilt[is_summer], tilt[~is_summer]
+    if min(map(len, seasons)) < LEAST_SEASON_WEEKS:
+        return False
+    change = seasons[0].mean() - seasons[1].mean()
+    noise = np.sqrt(sum(season.var(ddof=1) / len(season) for season in seasons))
+    return bool(change > max(LEAST_SEASONAL_TILT, 3 * noise))
 
 
 def _weekly_shifts(clock: str, weeks: Weeks) -> Hours:
