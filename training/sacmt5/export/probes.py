@@ -3,8 +3,8 @@
 import numpy as np
 
 from sacmt5.history.bars import Bars
-from sacmt5.history.timeframes import D1, DAY_SECONDS, Timeframe
-from sacmt5.inputs.spec import BAR_FIELDS, HIGH, HOUR, LOW, NOISE_SLOTS, InputSpec, Singles
+from sacmt5.history.timeframes import D1, DAY_SECONDS, TIMEFRAMES, Timeframe
+from sacmt5.inputs.spec import BAR_FIELDS, HIGH, HOUR, LOW, NOISE_SLOTS, Feed, InputSpec, Singles
 from sacmt5.market.row import Rows
 
 PRICE_LEVELS = ((1.1, 5), (150.0, 3), (4500.0, 2))
@@ -12,6 +12,7 @@ PRICE_LEVELS = ((1.1, 5), (150.0, 3), (4500.0, 2))
 HOURLY_VOLATILITY = 9e-4
 ALLOWED_STEPS = 100
 ROWS_A_LEVEL = 24
+MISSING_SHARE = 0.1
 LAST_DAY = np.datetime64("2024-02-03", "s")
 
 
@@ -22,7 +23,12 @@ def probe_rows(spec: InputSpec) -> Singles:
     stride = 5 * max(round(1 / step.hours), 1)
     for (price, digits), days in zip(PRICE_LEVELS, (400, 400, 150), strict=True):
         bars = _walk(rng, step, spec.window_bars + ROWS_A_LEVEL * stride, price, digits)
-        rows = Rows(spec, bars, _walk(rng, D1, days, price, digits))
+        day_bars = _walk(rng, D1, days, price, digits)
+        more = {
+            feed.key: _further_bars(rng, feed, len(bars), days, price, digits)
+            for feed in spec.feeds[2:]
+        }
+        rows = Rows(spec, bars, day_bars, other_bars=more)
         for bar in range(spec.window_bars, len(bars), stride):
             held_steps = int(rng.choice([-100, -37, 0, 8, 100]))
             ordinary = rows.at(bar, held_steps, ALLOWED_STEPS)[0]
@@ -42,6 +48,15 @@ def nudged(spec: InputSpec, rows: Singles, seed: int) -> Singles:
         prices = moved[:, field : spec.places.now.start : BAR_FIELDS]
         np.nextafter(prices, outward, out=prices, where=rng.random(prices.shape) < 0.5)
     return moved
+
+
+def _further_bars(
+    rng: np.random.Generator, feed: Feed, steps: int, days: int, price: float, digits: int
+) -> Bars:
+    """They reach back past the first row's window. Another symbol's have holes."""
+    count = days if feed.timeframe == D1.name else feed.bars + steps
+    bars = _walk(rng, TIMEFRAMES[feed.timeframe], count, price, digits)
+    return bars[rng.random(count) > MISSING_SHARE] if feed.symbol else bars
 
 
 def _walk(

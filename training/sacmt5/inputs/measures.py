@@ -8,9 +8,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from sacmt5.backend import Tensor, ops, tf
+from sacmt5.inputs.spec import BAR_FIELDS, FeedKey, InputSpec, Parts
 
 RANGE_PER_DEVIATION = float(np.sqrt(8 / np.pi))
 """A random walk's mean range over a period, in deviations of its return (Parkinson, 1980)."""
+
+
+def windows_of(spec: InputSpec, parts: Parts) -> dict[FeedKey, Tensor]:
+    """Each feed's window in some rows, as `Rows.windows` gives it for a market's bars."""
+    return {
+        feed.key: ops.transpose(ops.reshape(part, (-1, feed.bars, BAR_FIELDS)), (0, 2, 1))
+        for feed, part in zip(spec.feeds, parts.feeds, strict=True)
+    }
 
 
 def log_returns(price: Tensor) -> Tensor:

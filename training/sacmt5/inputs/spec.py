@@ -8,21 +8,30 @@
 Times are on the standard clock, but for a D1 bar's, which is its date. Hours have fractions, and
 Monday is 0. A critic takes one more number: the position, -1..1. The actor returns the target
 position, then its means, then its log deviations.
+
+Another symbol's feed is laid on the traded symbol's bars of that timeframe, place for place. Each
+place holds its bar of the same time, or a flat bar at its last close where it had none.
 """
 
+import re
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from sacmt5.errors import UserError
+from sacmt5.history.markets import identify
 from sacmt5.history.timeframes import D1, H1, H4, TIMEFRAMES, Timeframe, TimeframeName
 from sacmt5.record import Record
 
 Singles = NDArray[np.float32]
+FeedKey = tuple[str | None, TimeframeName]
+"""A symbol, or None for the traded one, and a timeframe."""
 
 BAR_FIELDS = 6
 OPEN, HIGH, LOW, CLOSE, HOUR, WEEKDAY = range(BAR_FIELDS)
@@ -38,13 +47,40 @@ YEAR_BARS, YEAR_DAYS = 260, 364
 EPOCH = date(1970, 1, 1)
 NO_BAR = -1
 """The weekday of the flat bars that fill the D1 feed where history is short."""
+MOST_OTHER_SYMBOLS, MOST_BARS_IN_ALL = 8, 12_000
+MOST_WARM_UP_DAYS = 200
+"""Any market has as many in a year. A longer window starts with flat bars until it fills."""
+
+
+def most_bars(timeframe: TimeframeName) -> int:
+    """In one feed. A year of history holds them."""
+    return {"D1": YEAR_BARS, "H4": 1200}.get(timeframe, 2000)
+
+
+def built_in_bars(name: TimeframeName) -> int:
+    """The newest bars of a feed that the built-in features read."""
+    spare_bars = MOST_GUARDED_HOURS * max(round(1 / TIMEFRAMES[name].hours), 1)
+    return YEAR_BARS if name == D1.name else LONGEST_MOVE_BARS + 1 + spare_bars
+
+
+def symbol_named(word: str, symbols: Sequence[str]) -> str | None:
+    """The one that an expression means: EURUSD for EURUSD.m, GOLD for XAUUSD, BRK_B for BRK.B."""
+    spelled = (one for one in symbols if re.sub(r"\W+", "_", one).strip("_") == word)
+    same_market = (one for one in symbols if identify(one).market == identify(word).market)
+    return next(chain(spelled, same_market), None)
 
 
 class Feed(Record):
     """A window of bars. Each is in it only once it has closed."""
 
+    symbol: str | None = None
+    """None for the traded one."""
     timeframe: TimeframeName
     bars: int = Field(ge=1, le=10_000)
+
+    @property
+    def key(self) -> FeedKey:
+        return self.symbol, self.timeframe
 
 
 class Parts(NamedTuple):
@@ -60,8 +96,14 @@ class Parts(NamedTuple):
 
 class InputSpec(Record):
     decision: TimeframeName
-    feeds: tuple[Feed, ...] = Field(min_length=1, max_length=2)
-    """The bars at whose opens the policy may trade, then D1 bars."""
+    feeds: tuple[Feed, ...] = Field(
+        min_length=1, max_length=len(TIMEFRAMES) * (1 + MOST_OTHER_SYMBOLS)
+    )
+    """The bars at whose opens the policy may trade, then D1 bars, then any others."""
+    needed_days: int = Field(default=0, ge=0, le=MOST_WARM_UP_DAYS)
+    """What expressions need of the D1 feeds."""
+    weekend_symbols: tuple[str, ...] = ()
+    """Those of the other symbols whose weekend bars count."""
     now_fields: int = Field(default=NOW_FIELDS, ge=2, le=NOW_FIELDS)
     first_day: date | None = None
     """Of the run's history. The EA may have older days, and leaves them out as training had to."""
@@ -74,9 +116,8 @@ class InputSpec(Record):
         cls, timeframe: Timeframe, first_day: date | None = None, rebuilt_from: date | None = EPOCH
     ) -> Self:
         """H4 bars belong to one server's clock anyway, so their days are that server's."""
-        spare_bars = MOST_GUARDED_HOURS * max(round(1 / timeframe.hours), 1)
         # A daily policy has two hours, by which the EA tells that the market has just reopened.
-        bars = 2 if timeframe == D1 else LONGEST_MOVE_BARS + 1 + spare_bars
+        bars = 2 if timeframe == D1 else built_in_bars(timeframe.name)
         feeds = Feed(timeframe=timeframe.step.name, bars=bars), Feed(timeframe="D1", bars=YEAR_BARS)
         return cls(
             decision=timeframe.name,
@@ -84,6 +125,59 @@ class InputSpec(Record):
             first_day=first_day,
             rebuilt_from=None if timeframe == H4 else rebuilt_from,
         )
+
+    def extended(
+        self, others: Sequence[str] = (), needs: Mapping[FeedKey, int] | None = None
+    ) -> Self:
+        """With the built-in feeds of other symbols, and at least the bars in `needs`."""
+        others, needs = list(dict.fromkeys([*self.others, *others])), needs or {}
+        if len(others) > MOST_OTHER_SYMBOLS:
+            raise UserError(
+                f"A run takes {MOST_OTHER_SYMBOLS} other symbols at most, and this has "
+                f"{len(others)}. Leave out some --with."
+            )
+        bars = {feed.key: feed.bars for feed in self.feeds}
+        built_in = {
+            (symbol, name): built_in_bars(name)
+            for symbol in others
+            for name in (self.decision, D1.name)
+        }
+        for (symbol, name), count in [*built_in.items(), *needs.items()]:
+            self._require_feed(symbol, name, count, others)
+            for key in ((None, name), (symbol, name)):  # It is laid on the traded symbol's bars.
+                bars[key] = max(bars.get(key, 0), count)
+        if (total := sum(bars.values())) > MOST_BARS_IN_ALL:
+            raise UserError(
+                f"The inputs need {total:,} bars in all, and a run takes {MOST_BARS_IN_ALL:,}. "
+                "Shorten the longest windows, or put them on a longer timeframe."
+            )
+        days = [count for (_, name), count in needs.items() if name == D1.name]
+        feeds = (Feed(symbol=symbol, timeframe=name, bars=n) for (symbol, name), n in bars.items())
+        needed_days = min(max([self.needed_days, *days]), MOST_WARM_UP_DAYS)
+        return self.model_validate(
+            self.model_dump() | {"feeds": tuple(feeds), "needed_days": needed_days}
+        )
+
+    def _require_feed(
+        self, symbol: str | None, name: TimeframeName, bars: int, others: Sequence[str]
+    ) -> None:
+        if symbol is not None and symbol not in others:
+            raise UserError(f"The run has no bars of {symbol}. Add them with --with.")
+        if TIMEFRAMES[name].seconds < self.timeframe.seconds:
+            raise UserError(
+                f"A policy that decides on {self.decision} bars can't read {name} bars. "
+                f"Use {self.decision} or longer ones, or pass --timeframe {name}."
+            )
+        if bars > most_bars(name):
+            raise UserError(
+                f"That needs {bars:,} {name} bars, and a feed holds {most_bars(name):,} at most. "
+                "Shorten the window."
+            )
+
+    @property
+    def others(self) -> tuple[str, ...]:
+        """The symbols that are only inputs."""
+        return tuple(dict.fromkeys(feed.symbol for feed in self.feeds if feed.symbol))
 
     @property
     def timeframe(self) -> Timeframe:
@@ -108,7 +202,11 @@ class InputSpec(Record):
     @property
     def warm_up_days(self) -> int:
         """The closed days that a decision needs, besides a full first feed."""
-        return 0 if not self.has_days else 20 if self.is_daily else 3
+        return max(self.needed_days, 20 if self.is_daily else 3) if self.has_days else 0
+
+    def least_bars(self, feed: Feed) -> int:
+        """With fewer in it, there is no decision."""
+        return self.warm_up_days if feed.timeframe == D1.name else feed.bars
 
     @cached_property
     def places(self) -> Parts:
@@ -129,8 +227,10 @@ class InputSpec(Record):
 
     @property
     def layout(self) -> Self:
-        """Without the dates, which the models don't depend on."""
-        return self.model_copy(update={"first_day": None, "rebuilt_from": None})
+        """Without the dates and sessions, which the models don't depend on."""
+        return self.model_copy(
+            update={"first_day": None, "rebuilt_from": None, "weekend_symbols": ()}
+        )
 
     @property
     def label(self) -> str:

@@ -1,6 +1,6 @@
 """Bars with the price of trading on each of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from sacmt5.history.contract import Contract
 from sacmt5.history.markets import AssetClass, identify
 from sacmt5.history.resampling import server_days, server_rows
 from sacmt5.history.timeframes import D1
-from sacmt5.inputs.feeds import feed_dates, feed_days
+from sacmt5.inputs.feeds import FeedBars, feed_dates, feed_days
 from sacmt5.inputs.spec import EPOCH, InputSpec
 from sacmt5.market.costs import Costs, completed, swaps
 from sacmt5.market.dips import ROLLOVER_HOURS, Hours, follows_break, is_guarded
@@ -65,6 +65,8 @@ class Market:
     """Those at whose opens it can trade. A daily policy's are H1, where the history has them."""
     days: Bars
     """The D1 feed's."""
+    other_bars: FeedBars = field(default_factory=dict)
+    """Of the symbols that are only inputs."""
     inputs: InputSpec
     clock: Clock
     """The server's clock. The bars are already on the standard one."""
@@ -86,7 +88,7 @@ class Market:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self.inputs, self.bars, self.days, self.clock)
+        return Rows(self.inputs, self.bars, self.days, self.clock, self.other_bars)
 
     @property
     def first_bar(self) -> int:
@@ -133,6 +135,7 @@ class Market:
         return open_market(
             self.bars[:end_bar],
             days=self.days[self.days.time < self.dates[end_bar - 1]],
+            other_bars=self.other_bars,  # `Rows` lays them on the bars and days that are left.
             inputs=self.inputs,
             clock=self.clock,
             contract=self.contract,
@@ -151,6 +154,7 @@ def open_market(
     rules: Rules,
     guarded_hours: Hours = ROLLOVER_HOURS,
     days: Bars | None = None,
+    other_bars: FeedBars | None = None,
     inputs: InputSpec | None = None,
 ) -> Market:
     """Without `days` they are rebuilt from the bars. Without `inputs` it decides on each bar."""
@@ -191,6 +195,7 @@ def open_market(
     return Market(
         bars=bars,
         days=days,
+        other_bars=other_bars or {},
         inputs=inputs,
         clock=clock,
         contract=contract,
