@@ -21,8 +21,8 @@ RIDGE_BANDS = (0.0, 0.1, 0.2, 0.4, 0.7, 1.0)
 RIDGE_FOLDS = 4
 
 
-def flat_policy(bar: int, held_steps: int) -> int:
-    return 0
+def flat_policy(market: Market) -> Policy:
+    return replay(np.zeros(len(market.bars)))
 
 
 def hold_policy(market: Market) -> Policy:

@@ -134,7 +134,7 @@ def _baseline_books(backtest: Backtest) -> dict[str, pd.DataFrame]:
     market = backtest.market
     never_closed = market.rules.model_copy(update={"flat_over_weekend": False})
     runs = {
-        "flat": (market, baselines.flat_policy),
+        "flat": (market, baselines.flat_policy(market)),
         "buy_and_hold": (
             without_guards(replace(market, rules=never_closed)),
             baselines.hold_policy(market),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sacmt5.history.bars import Floats
-from sacmt5.market.simulator import Policy
+from sacmt5.market.policies import BandPolicy
 
 
 class Bands(NamedTuple):
@@ -14,10 +14,9 @@ class Bands(NamedTuple):
     low: Floats
     high: Floats
 
-    def policy(self, allowed_steps: int) -> Policy:
+    def policy(self, allowed_steps: int) -> BandPolicy:
         """In whole lot steps, rounded as the exported actor rounds."""
-        low, high = (np.rint(edge * allowed_steps).astype(int).tolist() for edge in self)
-        return lambda bar, held_steps: max(low[bar], min(held_steps, high[bar]))
+        return BandPolicy(self.low * allowed_steps, self.high * allowed_steps)
 
     def follow(self) -> Floats:
         """The positions from flat, with no rounding and no rules.
