@@ -1,11 +1,12 @@
 """Small hand-built models and runs, so that the EA's tests need no training."""
 
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from sacmt5.export.expert import Deployment
+from sacmt5.export.expert import Deployment, write_tree
 from sacmt5.export.runtime import Model, Models
 from sacmt5.history.clock import STANDARD
 from sacmt5.history.contract import Contract
@@ -16,6 +17,7 @@ from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.market import open_market
 from sacmt5.market.rules import Rules
 from sacmt5.market.simulated import simulate_bars
+from sacmt5.steps.run_folder import POSITIONS, SUMMARY, TREE, open_run
 
 EURUSD = Contract(symbol="EURUSD", point=1e-5, units_per_lot=100_000)
 COSTS = Costs(
@@ -39,16 +41,18 @@ def _model(inputs, outputs, lines, constants):
     tensors = [
         numpy_helper.from_array(np.asarray(value, np.float32), name)
         for name, value in constants.items()
+        if any(name in node.input for node in nodes)
     ]
     graph = helper.make_graph(nodes, "scripted", [x], [y], tensors)
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
     return Model(model.SerializeToString())
 
 
-def scripted_models(seed=0, spec=SPEC):
+def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
     """An actor that trades often, and whose answer depends on every number in the row.
 
-    Like a trained one, it rounds to whole steps and keeps its position at the rollover.
+    Like a trained one, it rounds to whole steps and keeps its position at the rollover. As a
+    rule, it gives the target alone and has no critics.
     """
     rng, places, windows = np.random.default_rng(seed), spec.places, []
     for feed in spec.feeds:
@@ -93,6 +97,8 @@ def scripted_models(seed=0, spec=SPEC):
         *("frozen Or early broken", "target Where frozen position wanted"),
         *("a Mul target first", "b Mul mean second", "y Sum a b third"),
     ]
+    if is_rule:
+        return Models(_model(spec.row_size, 1, [*actor[:-3], "y Identity target"], constants))
     critics = (
         _model(
             spec.row_size + 1,
@@ -120,6 +126,18 @@ def deployment(**changes):
         "tested_drawdown": 0.02,
     }
     return Deployment(**facts | changes)
+
+
+def write_run(folder, run, models):
+    """Enough of a run's folder to build its EAs and reconcile their journals. It has no test."""
+    write_tree(folder / TREE, run, models)
+    terms = ("name", "contract", "clock", "inputs", "guarded_hours", "costs", "rules")
+    facts = {name: getattr(run, name) for name in terms}
+    facts["models"] = {role: model.signature for role, model in models.by_role().items()}
+    summary = open_run(Path(__file__).parents[1] / "format1" / "run").summary
+    summary = summary.model_copy(update=facts | {"models_sha256": models.sha256()})
+    (folder / SUMMARY).write_text(summary.model_dump_json(), "utf-8")
+    (folder / POSITIONS).write_text("time,position,stopped\n", "utf-8")
 
 
 def simulated_market(count=900, *, clock=STANDARD, seed=1, **rules):

@@ -21,9 +21,8 @@ class Run:
     summary: Summary
 
     def models(self) -> Models:
-        files = (
-            file_name(self.summary.contract.symbol, self.summary.inputs, role) for role in ROLES
-        )
+        roles = (role for role in ROLES if role in self.summary.models)
+        files = (file_name(self.summary.contract.symbol, self.summary.inputs, one) for one in roles)
         paths = [next((self.folder / TREE).rglob(name), None) for name in files]
         models = Models(*(Model(path.read_bytes() if path else b"") for path in paths))
         if models.sha256() != self.summary.models_sha256:

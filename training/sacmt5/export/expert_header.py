@@ -12,7 +12,7 @@ import numpy as np
 from sacmt5.errors import UserError
 from sacmt5.export.expert_names import other_names
 from sacmt5.export.probes import probe_rows
-from sacmt5.export.runtime import ROLES, Models, file_name
+from sacmt5.export.runtime import Models, file_name
 from sacmt5.history.clock import Clock, parse_clock
 from sacmt5.history.contract import Contract
 from sacmt5.history.timeframes import TIMEFRAMES
@@ -21,7 +21,7 @@ from sacmt5.market.costs import Costs
 from sacmt5.market.dips import Hours
 from sacmt5.market.rules import Rules
 
-LIBRARY_FORMAT = 3
+LIBRARY_FORMAT = 4
 MOST_LOT_STEPS = 10**8
 SELF_TEST_PROBE = 11
 """A sampled row, at an hour when the policy may trade."""
@@ -75,19 +75,20 @@ def resource_path(deployment: Deployment, models: Models, role: str) -> tuple[st
 
 
 def self_test(spec: InputSpec, models: Models) -> tuple[list[float], list[float]]:
-    """A row, which is made up and so gives away no data, and the three models' answers to it."""
+    """A row, which is made up and so gives away no data, and the models' answers to it."""
     row = probe_rows(spec)[SELF_TEST_PROBE, None, : spec.row_size]
     # With this many steps, a rounding that falls the other way stays within the tolerance.
     row[0, spec.places.held], row[0, spec.places.allowed] = -3000, 10_000
     output = models.actor(row)
     valued = np.c_[row, output[:1]]
-    answers = [*output, *models.critic1(valued), *models.critic2(valued)]
+    answers = [*output, *(critic(valued)[0] for critic in models.critics)]
     return [float(str(number)) for number in row[0]], [float(f"{one:.7g}") for one in answers]
 
 
 def run_header(deployment: Deployment, models: Models) -> str:
     """The models as resources, and the function that fills a `CSacRun`."""
     name, contract, spec = deployment.name, deployment.contract, deployment.inputs
+    roles, outputs = models.by_role(), models.actor.signature.output.shape[1]
     facts: dict[str, bool | int | float | str] = {
         "format": LIBRARY_FORMAT,
         "name": name,
@@ -107,9 +108,10 @@ def run_header(deployment: Deployment, models: Models) -> str:
         "rebuilds_days": spec.rebuilt_from is not None,
         "rebuilt_from": ((spec.rebuilt_from or EPOCH) - EPOCH).days,
         "guarded_hours": sum(1 << hour for hour in deployment.guarded_hours),
-        "actions": models.actor.signature.output.shape[1] // 2,
+        "outputs": outputs,
+        "actions": outputs // 2 if models.critics else 0,
     }
-    paths = {role: r"\\".join(resource_path(deployment, models, role)) for role in ROLES}
+    paths = {role: r"\\".join(resource_path(deployment, models, role)) for role in roles}
     clocks = {"clock": deployment.clock, "utc": parse_clock("UTC"), "europe": parse_clock("EU+0")}
     arrays: dict[str, tuple[str, Iterable[float]]] = {}
     for prefix, clock in clocks.items():
@@ -128,7 +130,7 @@ def run_header(deployment: Deployment, models: Models) -> str:
         'run.other_names = " ";',
         *(f"run.other_names += {literal(f'{line} ')};" for line in lines_of_names),
         f"run.learned_until = (datetime){_seconds(deployment.learned_until)};",
-        *(f"ArrayCopy(run.{role}, Sac_{role}_{name});" for role in ROLES),
+        *(f"ArrayCopy(run.{role}, Sac_{role}_{name});" for role in roles),
     ]
     for field, (kind, values) in arrays.items():
         body += [*_array(kind, field, values), f"ArrayCopy(run.{field}, {field});"]
@@ -139,7 +141,7 @@ def run_header(deployment: Deployment, models: Models) -> str:
         "",
         r"#include <sacmt5\Run.mqh>",
         "",
-        *(f'#resource "{paths[role]}" as uchar Sac_{role}_{name}[]' for role in ROLES),
+        *(f'#resource "{paths[role]}" as uchar Sac_{role}_{name}[]' for role in roles),
         "",
         f"void SacDescribe_{name}(CSacRun &run)",
         "{",

@@ -58,11 +58,16 @@ class Model:
 @dataclass(frozen=True)
 class Models:
     actor: Model
-    critic1: Model
-    critic2: Model
+    critic1: Model | None = None
+    critic2: Model | None = None
+    """A rule, or a model trained elsewhere, has no critics."""
+
+    @property
+    def critics(self) -> list[Model]:
+        return [critic for critic in (self.critic1, self.critic2) if critic]
 
     def by_role(self) -> dict[str, Model]:
-        return {role: getattr(self, role) for role in ROLES}
+        return dict(zip(ROLES, [self.actor, *self.critics], strict=False))
 
     def sha256(self) -> str:
         contents = (model.content for model in self.by_role().values())

@@ -91,8 +91,9 @@ def replay_stretch(stretch: Stretch, market: Market, models: Models) -> Iterator
             row[0, market.inputs.places.noise] = decision.noise1, decision.noise2, decision.noise3
             position = np.nan_to_num(models.actor(row)[:1])
             target = round(float(position[0]) * allowed)
-            values = [one(np.c_[row, position])[0] for one in (models.critic1, models.critic2)]
-            same_values = np.allclose([decision.q1, decision.q2], values, Q_TOLERANCE, Q_TOLERANCE)
+            values = [one(np.c_[row, position])[0] for one in models.critics]
+            written = [decision.q1, decision.q2][: len(values)]
+            same_values = np.allclose(written, values, Q_TOLERANCE, Q_TOLERANCE)
 
         if not turn.was_stopped:  # The simulator has to find a stop for itself.
             account.hold(decision.held, bid=decision.bid)

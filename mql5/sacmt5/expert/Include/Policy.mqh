@@ -1,4 +1,4 @@
-// The trained policy: the three models, their checks, and one decision for each bar.
+// The policy: its models, their checks, and one decision for each bar.
 #ifndef SACMT5_POLICY_MQH
 #define SACMT5_POLICY_MQH
 
@@ -37,11 +37,13 @@ private:
       return false;
    }
 
-   // Runs all three models on the row. The critics value the actor's own target.
+   // Runs the models on the row. The critics value the actor's own target.
    bool Answer(float &row[])
    {
       if(!m_actor.Run(row, output) || MathAbs(output[0]) > 1.0)
          return false;
+      if(!has_critics)
+         return true;
       ArrayResize(row, m_row_size + 1);
       row[m_row_size] = output[0];
       float value[];
@@ -72,7 +74,7 @@ private:
       for(int i = 0; i < count; i++)
          if(!IsNear(output[i], run.self_test[i]))
             return false;
-      return IsNear(q1, run.self_test[count]) && IsNear(q2, run.self_test[count + 1]);
+      return !has_critics || (IsNear(q1, run.self_test[count]) && IsNear(q2, run.self_test[count + 1]));
    }
 
    // A daily policy decides on the day's first bar whose bid has not dipped, as it does at the
@@ -94,6 +96,7 @@ public:
    CSacQuestion question;
    bool         waits;     // The last decision was only to hold on, with no model run.
    float        output[];  // The target, -1..1, then the means, then the log deviations.
+   bool         has_critics;
    double       q1;
    double       q2;
    string       problem;   // Why the last call failed, or "".
@@ -119,9 +122,10 @@ public:
       m_seed = inputs.seed;
       if(!clock.Init(run, inputs.server_clock, inputs.server_utc_hours))
          return false;
-      if(!m_actor.Load(run.actor, m_row_size, 1 + 2 * run.actions) ||
-         !m_critic1.Load(run.critic1, m_row_size + 1, 1) ||
-         !m_critic2.Load(run.critic2, m_row_size + 1, 1))
+      has_critics = ArraySize(run.critic1) > 0;
+      if(!m_actor.Load(run.actor, m_row_size, run.outputs) ||
+         (has_critics && !(m_critic1.Load(run.critic1, m_row_size + 1, 1) &&
+                           m_critic2.Load(run.critic2, m_row_size + 1, 1))))
          return SacRefuse(StringFormat("The models did not load (error %d). Update the terminal.",
                                        GetLastError()));
       return PassesSelfTest(run) ||

@@ -3,7 +3,7 @@
 #define SACMT5_RUN_MQH
 
 // Runs share the files in this folder. The number rises when an older run can't use them.
-#define SAC_LIBRARY_FORMAT 3
+#define SAC_LIBRARY_FORMAT 4
 
 class CSacRun
 {
@@ -31,9 +31,10 @@ public:
    int      guarded_hours;      // A bit for each hour in which the bid dips.
    int      now_fields;
    int      row_size;
-   int      actions;
+   int      outputs;            // The actor's, of which the first is the target.
+   int      actions;            // Those that it gives a mean and a log deviation for.
    uchar    actor[];
-   uchar    critic1[];
+   uchar    critic1[];          // Both are empty for a rule, or a model trained elsewhere.
    uchar    critic2[];
    int      clock_from_hour[];    // Server hours since 1970, from which each shift applies.
    int      clock_shift_hours[];  // Added to the server's time to reach the standard clock.
@@ -42,7 +43,7 @@ public:
    int      europe_from_hour[];   // And for one on UTC in winter, with Europe's summer time.
    int      europe_shift_hours[];
    double   self_test_row[];
-   double   self_test[];          // The actor's outputs for that row, then both critics'.
+   double   self_test[];          // The actor's outputs for that row, then any critics'.
 
    CSacRun(void) : format(0) {}
 };

@@ -146,17 +146,20 @@ public:
    // Follows Decide. Negative is short.
    int TargetSteps(void) const { return (int)m_memory.Get(SAC_VIRTUAL_STEPS); }
 
-   // This bar's target (-1..1), the actor's means and log deviations, then both critics' values.
+   // This bar's target (-1..1), the actor's means and log deviations, then any critics' values.
    bool GetOutput(double &values[])
    {
       if(!Decide() || !m_has_output || m_policy.waits)
          return false;
       const int count = ArraySize(m_policy.output);
-      ArrayResize(values, count + 2);
+      ArrayResize(values, m_policy.has_critics ? count + 2 : count);
       for(int i = 0; i < count; i++)
          values[i] = m_policy.output[i];
-      values[count] = m_policy.q1;
-      values[count + 1] = m_policy.q2;
+      if(m_policy.has_critics)
+      {
+         values[count] = m_policy.q1;
+         values[count + 1] = m_policy.q2;
+      }
       return true;
    }
 

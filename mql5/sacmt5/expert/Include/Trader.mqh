@@ -215,7 +215,7 @@ private:
       const ENUM_SAC_OUTCOME outcome = Act(tick);
       m_memory.Save();
 
-      if(!m_policy.waits)
+      if(!m_policy.waits && m_policy.has_critics)
          m_panel.values = has_answer ? StringFormat("%.4f and %.4f", m_policy.q1, m_policy.q2) : "none";
       m_journal.WriteWindow(m_policy);
       m_journal.Put(SAC_CELL_SHIFT, m_policy.clock.ShiftHours(tick.time));
@@ -225,7 +225,7 @@ private:
          m_journal.Put(SAC_CELL_TARGET, m_policy.TargetSteps());
       if(m_policy.waits)
          m_journal.PutText(SAC_CELL_NOTE, "waits");
-      else if(has_answer)
+      else if(has_answer && m_policy.has_critics)
       {
          m_journal.Put(SAC_CELL_Q1, m_policy.q1);
          m_journal.Put(SAC_CELL_Q2, m_policy.q2);
@@ -286,7 +286,6 @@ public:
       m_has_warned = false;
       m_first_tick = 0;
       m_last_outcome = SAC_DONE;
-      m_panel.values = "none";
       m_panel.warning = "";
       m_alerts.Init();
       if(!SacCheckRules(rules) || !SacCheckInput("StartingBalance", options.starting_balance, 0, 1e15))
@@ -297,6 +296,7 @@ public:
          return SacRefuse("ResumeFrom must be empty, or a server time such as 2025.03.17 09:30.");
       if(!m_policy.Init(run, _Symbol, options.policy))
          return false;
+      m_panel.values = m_policy.has_critics ? "none" : "";
       // On a live chart, ticks and bars come whatever its period.
       if(MQLInfoInteger(MQL_TESTER) != 0 && m_policy.PeriodRefusal(_Period) != "")
          return SacRefuse(m_policy.PeriodRefusal(_Period));
