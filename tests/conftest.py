@@ -37,9 +37,9 @@ def trained_bars_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained_run(private_home, trained_bars_file, tmp_path_factory):
-    """A run that trades. Copy its folder before changing anything in it."""
+    """A run that trades, in two folds. Copy its folder before changing anything in it."""
     from sacmt5.steps.settings import load_settings
     from sacmt5.steps.train import train
 
-    settings = load_settings("quick", agent={"shrink": False})
+    settings = load_settings("quick", walk_forward=2, agent={"shrink": False})
     return train(trained_bars_file, tmp_path_factory.mktemp("run"), settings)

@@ -52,7 +52,7 @@ def test_the_demo_finds_its_edge_and_says_that_it_is_simulated(desk):
 def test_the_path_from_a_file_to_an_ea(desk):
     for command in commands("docs/commands.md"):
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-    assert (desk / "models/january/refit/summary.json").is_file()
+    assert (desk / "models/january/summary.json").is_file()
     prop = json.loads((desk / "models/january_prop/summary.json").read_bytes())
     assert (prop["rules"]["max_lots"], prop["costs"]["commission_per_lot_per_side"]) == (2, 3.5)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sacmt5.backend import tf
 from sacmt5.export.probes import probe_rows
 from sacmt5.runs.expert import write_expert
 from sacmt5.runs.weights import read_weights
@@ -20,7 +19,7 @@ def test_its_summary_settings_weights_and_models_open_and_agree(trained_bars_fil
     rows = probe_rows(run.summary.inputs)
     assert run.summary.verdict == "no-edge"
     assert load_settings(config=REFERENCE / CONFIG).rules == run.summary.rules
-    _, q1, _ = read_weights(run).answer(tf.constant(rows))
+    _, q1, _ = read_weights(run).answers(rows)
     critic1 = run.models().critic1
     np.testing.assert_allclose([critic1(row[None]) for row in rows], q1, atol=1e-3)
     again = evaluate(REFERENCE, trained_bars_file, tmp_path, from_date="2016-10-01")

@@ -5,15 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sacmt5.agent import experience, validation
-from sacmt5.agent.fit import fit
-from sacmt5.agent.training_set import prepare
+from sacmt5.agent import experience
+from sacmt5.agent.training_set import TrainingSets, prepare
 from sacmt5.market.bands import Bands
 from sacmt5.market.costs import Costs
 from sacmt5.market.policies import replay, without_guards
 from sacmt5.market.reward import money_unit
 from sacmt5.market.simulated import fading_move, no_signal, simulate_bars
 from sacmt5.market.simulator import simulate
+from sacmt5.progress import silent
+from sacmt5.runs.experiment import Experiment
+from sacmt5.runs.walk import walk_forward
 from sacmt5.steps.settings import load_settings
 from tests.markets import changed_from, market_of, with_dip
 
@@ -21,9 +23,14 @@ QUICK = load_settings("quick")
 
 
 def positions_after_learning(market, end_bar, settings=QUICK):
-    fitted = fit(prepare(market, end_bar, settings.agent), settings.sac, seed=0)
-    policy = fitted.bands()[0].policy(market.allowed_steps)
-    return fitted, simulate(market, policy, range(end_bar, len(market.bars)))
+    settings = settings.model_copy(update={"rules": market.rules})
+    first_days = (market.decision_days[end_bar].item(),)
+    experiment = Experiment(
+        settings=settings, market=market, first_days=first_days, notes=(), bars_path=None
+    )
+    walk = walk_forward(experiment, silent)
+    policy = walk.bands()[0].policy(market.allowed_steps)
+    return walk, simulate(market, policy, range(end_bar, len(market.bars)))
 
 
 def two_at_once(past, hour):
@@ -37,9 +44,9 @@ def two_at_once(past, hour):
 def test_a_planted_edge_is_found_and_named(signal, version, source):
     made = simulate_bars(signal, years=4)
     settings = QUICK.changed(sac={"version": version})
-    fitted, books = positions_after_learning(market_of(made.bars), 18_000, settings)
+    walk, books = positions_after_learning(market_of(made.bars), 18_000, settings)
     assert np.corrcoef(books["position"], (made.drift / made.volatility)[18_000:])[0, 1] > 0.6
-    assert source in next(iter(fitted.training_set.input_shares))
+    assert source in next(iter(walk.folds[0].signals))
 
 
 def test_the_rollover_dip_is_traded_only_with_the_guard_off():
@@ -62,9 +69,7 @@ def test_nothing_fitted_depends_on_the_test_bars():
     plain, doubled = (
         prepare(market_of(some), 4000, QUICK.agent) for some in (bars, changed_from(bars, 4000, 2))
     )
-    np.testing.assert_array_equal(
-        plain.preprocessor.usual_volatility, doubled.preprocessor.usual_volatility
-    )
+    np.testing.assert_array_equal(plain.observation.volatility, doubled.observation.volatility)
     np.testing.assert_array_equal(
         plain.preprocessor.screen.weights, doubled.preprocessor.screen.weights
     )
@@ -77,21 +82,32 @@ def test_the_training_reward_is_the_simulators_profit():
         commission_per_lot_per_side=3, slippage_points_per_lot=2, swap_long_points_per_night=4
     )
     market = without_guards(market_of(simulate_bars(years=0.2).bars, costs, max_lots=2))
-    found = experience.decisions(market, 1000, typical_volatility=1e-3, blocks=1)
+    found = experience.decisions(market, typical_volatility=1e-3).before(1000)
     steps = np.random.default_rng(0).integers(-200, 201, len(market.bars))
     books = simulate(market, replay(steps), range(found.bar[0], 1100))
     by_decision = np.add.reduceat(books["net"].to_numpy(), np.r_[found.bar, 999] - found.bar[0])[
         :-1
     ]
-    reward = validation.net_profit(found, steps[found.bar] / 200)
+    positions = steps[found.bar] / 200
+    reward = found.cost_rates.net(positions * found.profit, positions)
     np.testing.assert_allclose(reward * money_unit(market, 1e-3)[found.bar], by_decision, atol=1e-6)
 
 
 def test_no_member_draws_from_its_own_block():
-    rows = experience.draw(np.random.default_rng(0), rows=12, members=3, shape=(50, 8, 2))["row"]
+    learned = experience.learned_rows(np.repeat([0, 1, 2, 0], 3), members=3)
+    rows = experience.draw(np.random.default_rng(0), learned, (50, 8, 2))["row"]
     drawn = [set(rows[:, member].ravel()) for member in range(3)]
-    # A member's last row only ever serves as the next one.
-    assert drawn == [{4, 5, 6, 7, 8, 9, 10}, {0, 1, 2, 3, 8, 9, 10}, {0, 1, 2, 3, 4, 5, 6}]
+    # The row before a member's block only ever serves as the next one.
+    assert drawn == [{3, 4, 5, 6, 7}, {0, 1, 6, 7, 8, 9, 10}, {0, 1, 2, 3, 4, 9, 10}]
+
+
+def test_a_refit_finds_what_screening_all_the_bars_again_would():
+    market = market_of(simulate_bars(years=1).bars)
+    stepwise, at_once = (TrainingSets(market, 2000, QUICK.agent) for _ in range(2))
+    earlier = stepwise.until(2000).expected_profit
+    added, whole = stepwise.until(6000).expected_profit, at_once.until(6000).expected_profit
+    np.testing.assert_allclose(added, whole, atol=1e-4)
+    assert np.abs(added[:, : earlier.shape[1]] - earlier).max() > 0.01
 
 
 @given(st.lists(st.tuples(st.floats(-1, 1), st.floats(-1, 1)).map(sorted), min_size=1, max_size=40))

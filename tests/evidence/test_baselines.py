@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -5,11 +6,13 @@ import pytest
 
 from sacmt5.evidence import baselines
 from sacmt5.evidence.books import metrics_of
+from sacmt5.market.folds import Fold
 from sacmt5.market.simulated import no_signal, simulate_bars
 from sacmt5.market.simulator import simulate
 from tests.evidence.backtests import market_on, simulation, with_trend
 
 LEARN, TEST = range(240, 12_000), range(12_000, 18_000)
+FOLDS = [Fold(LEARN, TEST)]
 
 
 def features_of(bars):
@@ -21,8 +24,8 @@ def features_of(bars):
 BASELINES = {
     "momentum": baselines.momentum_policy,
     "reversal": baselines.reversal_policy,
-    "hour": lambda market: baselines.hour_policy(market, LEARN),
-    "ridge": lambda market: baselines.ridge_policy(market, features_of(market.bars), LEARN),
+    "hour": lambda market: baselines.hour_policy(market, FOLDS),
+    "ridge": lambda market: baselines.ridge_policy(market, features_of(market.bars), FOLDS),
 }
 
 
@@ -40,6 +43,22 @@ def test_each_baseline_finds_its_own_kind_of_pattern():
     assert sharpe_of("reversal", simulation().bars) > 1
     assert sharpe_of("momentum", with_trend(simulation().bars, 1e-4)) > 2
     assert sharpe_of("hour", simulate_bars(mornings_rise, years=3).bars) > 2
+
+
+@pytest.mark.parametrize("fitted", [baselines.hour_policy, baselines.ridge_policy])
+def test_a_fitted_baseline_learns_again_with_each_fold(fitted):
+    def from_the_second_year(past, hour):
+        return 2 * mornings_rise(past, hour) * (next(count) > 6000)
+
+    count = itertools.count()
+    market = market_on(simulate_bars(from_the_second_year, years=3).bars)
+    inputs = [features_of(market.bars)] if fitted is baselines.ridge_policy else []
+    first = Fold(range(240, 6000), range(6000, 18_000))
+    once, twice = (
+        metrics_of(simulate(market, fitted(market, *inputs, folds), TEST), market).sharpe
+        for folds in ([first], [first._replace(test=range(6000, 12_000)), *FOLDS])
+    )
+    assert once < 1.5 < twice
 
 
 @pytest.mark.parametrize("name", BASELINES)

@@ -48,6 +48,7 @@ class Case:
             costs=summary.costs.model_copy(update={"slippage_points_per_lot": 0}),
             rules=summary.rules.model_copy(update=rules),
             guarded_hours=summary.guarded_hours,
+            later_guards=summary.later_guards,
         )
         cleaned, first_bar = server_bars(market), len(market.bars) - summary.tested.bars
         rows, timeframe = served(read_table(self.file).rows, market)

@@ -164,11 +164,11 @@ def test_a_weekday_run_is_not_judged_on_weekends(run_with, bars, tmp_path):
 
 
 @pytest.mark.parametrize("demo", [False, True])
-def test_learned_dates_are_named_unless_the_run_was_simulated(
+def test_format_1s_learned_dates_are_named_unless_the_run_was_simulated(
     run_with, trained_run, bars, tmp_path, demo
 ):
     learned = trained_run.summary.learned.model_copy(update={"last": bars.time[300].item()})
-    run = run_with(simulated=demo, learned=learned)
+    run = run_with(simulated=demo, learned=learned, folds=())
     found = evaluate(run, History(symbol="EURUSD", bars=bars), tmp_path / "out").summary
     next_day = bars.time[300].astype("datetime64[D]") + 1
     assert not found.simulated

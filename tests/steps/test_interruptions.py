@@ -31,16 +31,17 @@ main()
 
 
 @pytest.mark.parametrize(
-    ("moment", "nth", "resumed_at"),
+    ("moment", "nth", "calls_left"),
     [
-        ("sacmt5.sac.learner.Learner.learn", 3, 200),
-        pytest.param("os.fsync", 2, 100, marks=pytest.mark.slow),
-        pytest.param("sacmt5.export.convert.require_agreement", 2, 300, marks=pytest.mark.slow),
-        ("sacmt5.runs.results.write_report", 1, 300),
+        ("sacmt5.sac.learner.Learner.learn", 3, 3),
+        pytest.param("sacmt5.sac.learner.Learner.learn", 5, 1, marks=pytest.mark.slow),
+        pytest.param("os.fsync", 2, 4, marks=pytest.mark.slow),
+        pytest.param("sacmt5.export.convert.require_agreement", 2, 0, marks=pytest.mark.slow),
+        ("sacmt5.runs.results.write_report", 1, 0),
     ],
 )
 def test_a_killed_training_leaves_no_run_and_resumes_to_the_same_result(
-    trained_run, trained_bars_file, tmp_path, monkeypatch, moment, nth, resumed_at
+    trained_run, trained_bars_file, tmp_path, monkeypatch, moment, nth, calls_left
 ):
     monkeypatch.setenv("SACMT5_HOME", str(tmp_path / "home"))
     config, out = trained_run.folder / "config.toml", tmp_path / "runs" / "run"
@@ -49,10 +50,10 @@ def test_a_killed_training_leaves_no_run_and_resumes_to_the_same_result(
     assert not out.exists()
     assert not list(tmp_path.rglob("summary.json"))
 
-    updates = []
-    progress = lambda stage, done=0, total=None: total == 300 and updates.append(done)  # noqa: E731
+    calls = []
+    progress = lambda stage, done=0, total=None: total and "Fold" in stage and calls.append(done)  # noqa: E731
     resumed = train(trained_bars_file, out, load_settings(config=config), progress=progress)
-    assert updates == list(range(resumed_at, 300, 100))
+    assert len(calls) == calls_left  # Of three for the first fold, and one for each later.
     assert resumed.summary.models_sha256 == trained_run.summary.models_sha256
     assert resumed.summary.test == trained_run.summary.test
     assert not list((tmp_path / "home").rglob("*.npz"))

@@ -31,10 +31,13 @@ def test_a_run_keeps_the_contract(trained_run):
     assert summary["verdict"] in {"edge", "no-edge", "inconclusive"}
     assert summary["test"]["trades"] > 500
     assert {"sharpe", "net_return"} <= summary["test"].keys()
-    assert (summary["learned"]["bars"], summary["tested"]["bars"]) == (8320, 4160)
+    assert (summary["learned"]["bars"], summary["tested"]["bars"]) == (
+        12_480,
+        4176,
+    )  # From the start of a day.
     held = positions(trained_run)
     assert list(held) == ["position", "stopped", "symbol", "lots"]
-    assert len(held) == 4160
+    assert len(held) == 4176
     assert held["position"].between(-1, 1).all()
     names = {path.name for path in trained_run.folder.rglob("*")}
     assert {f"EURUSD_H1_D1_{role}.onnx" for role in ("actor", "critic1", "critic2")} <= names
@@ -53,13 +56,14 @@ def test_tensorboard_has_each_curve(trained_run):
         "validation_sharpe",
     }
     assert wanted <= set(events.Tags()["scalars"])
-    assert [event.step for event in events.Scalars("q1")] == [100, 200, 300]
+    assert [event.step for event in events.Scalars("q1")] == [100, 200, 300, 400, 500]
 
 
+@pytest.mark.parametrize("first_changed", [11_000, pytest.param(9000, marks=pytest.mark.slow)])
 def test_changing_later_bars_changes_later_positions_and_no_earlier_one(
-    trained_run, trained_bars_file, tmp_path
+    trained_run, trained_bars_file, tmp_path, first_changed
 ):
-    bars, first_changed = load_history(trained_bars_file).bars, 10_000
+    bars = load_history(trained_bars_file).bars
     factors = np.exp(np.random.default_rng(0).normal(0, 1e-3, len(bars)))
     history = History(symbol="EURUSD", bars=changed_from(bars, first_changed, factors))
     before = positions(trained_run)["position"]
@@ -70,33 +74,37 @@ def test_changing_later_bars_changes_later_positions_and_no_earlier_one(
     assert before[~earlier].ne(after[~earlier]).mean() > 0.5
 
 
-def test_walk_forward_joins_slices_and_a_refit_is_a_run_of_its_own(
-    trained_run, trained_bars_file, tmp_path
-):
-    run = train(trained_bars_file, tmp_path, settings_of(trained_run, walk_forward=2, refit=True))
-    refit = open_run(run.folder / "refit")
-    assert run.summary.tested == trained_run.summary.tested
-    assert run.summary.learned.bars == 8320 + 2080 - 240
-    assert refit.summary.learned.last == run.summary.tested.last
-    assert (refit.summary.refit, run.summary.refit) == (True, False)
-    assert refit.summary.name != run.summary.name
-    assert refit.models().sha256() != run.models().sha256()
-    assert "about the method" in " ".join(refit.summary.notes)
-
-    # The run's own model traded the second slice, and not the first.
-    alone = positions(evaluate(run.folder, trained_bars_file, tmp_path / "alone"))["position"]
-    same = positions(run)["position"] == alone[-4160:]
-    assert same[-2000:].all()
-    assert same[:2000].mean() < 0.9
+def test_each_fold_is_reported_and_the_last_learned_every_bar(trained_run):
+    *tested, last = trained_run.summary.folds
+    assert [str(fold.first_day) for fold in (*tested, last)] == [
+        "2016-05-03",
+        "2016-09-01",
+        "2016-12-31",
+    ]
+    assert (last.learned_bars, last.test) == (12_480, None)
+    assert sum(fold.test.net_return for fold in tested) == pytest.approx(
+        trained_run.summary.test.net_return
+    )
+    held = positions(trained_run)["lots"].abs()
+    assert held["2016-09-01":].mean() == pytest.approx(tested[1].mean_lots, rel=0.25)
 
 
-def test_evaluate_repeats_the_test_and_never_calls_learned_bars_an_edge(
-    trained_run, trained_bars_file, tmp_path
-):
+def test_evaluate_repeats_the_test_and_is_flat_before_it(trained_run, trained_bars_file, tmp_path):
     whole = evaluate(trained_run.folder, trained_bars_file, tmp_path / "whole")
-    assert positions(whole)[-4000:].equals(positions(trained_run)[-4000:])
-    assert whole.summary.verdict != "edge"
+    held, tested = positions(whole), positions(trained_run)
+    assert held[-len(tested) :].equals(tested)
+    assert len(held) > 12_000 and not held["lots"][: -len(tested)].any()
+    assert (whole.summary.test, whole.summary.folds) == (
+        trained_run.summary.test,
+        trained_run.summary.folds,
+    )
     assert (whole.folder / "report.html").is_file()
+
+    early = evaluate(
+        trained_run.folder, trained_bars_file, tmp_path / "early", to_date="2015-12-31"
+    )
+    assert early.summary.test.trades == 0
+    assert "flat before 2016-05-03" in " ".join(early.summary.notes)
 
     dates = {"from_date": "2016-06-01", "to_date": "2016-10-31"}
     wide = evaluate(
@@ -119,7 +127,7 @@ def test_the_article_preset_has_its_shapes_states_and_tables(tmp_path):
     run = train(History(symbol="EURUSD", bars=bars), tmp_path, settings)
     with np.load(run.folder / "weights.npz") as weights:
         kernels = [
-            weights[f"{role}/{n}"].shape[1:] for role in ("actor", "critic1") for n in range(3)
+            weights[f"{role}/{n}"].shape[2:] for role in ("actor", "critic1") for n in range(3)
         ]
     assert kernels == [(256, 1), (256, 256), (6, 256), (256, 4), (256, 256), (1, 256)]
     assert run.summary.models["actor"].output.shape == (1, 7)

@@ -70,10 +70,10 @@ def test_run_goes_from_pull_to_a_reconciliation_with_no_differences(
     assert "lower than those assumed" not in printed
     assert "Strategy Tester: target EA" in (out / "report.html").read_text("utf-8")
 
-    held_out, refit = open_run(out).summary.name, open_run(out / "refit").summary.name
+    name = open_run(out).summary.name
     built = {path.stem for path in install.data.rglob("*.ex5")}
-    assert built == {held_out, refit, f"{refit}_Wizard"} and held_out != refit
-    assert report.expert == held_out
+    assert built == {name, f"{name}_Wizard"}
+    assert report.expert == name
     assert not install.is_open()
 
 
@@ -98,7 +98,7 @@ def test_run_from_each_starting_state(
     if second == "open":
         tester.open()
     choice = ("--test-terminal", tester.folder) if second else ()
-    code, printed = sacmt5("run", "EURUSD", "--no-refit", *choice)
+    code, printed = sacmt5("run", "EURUSD", *choice)
     assert (code, len(trainings)) == ((0, 1) if works else (1, 0)), printed
     assert any("/config:" in str(launch) for launch in tester.launches()) == works
     assert works or "--test-terminal" in printed

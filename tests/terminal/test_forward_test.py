@@ -23,7 +23,7 @@ DEALS = [
 def edit_summary(run_folder, **changes):
     summary = json.loads((run_folder / "summary.json").read_bytes())
     for name, change in changes.items():
-        summary[name] |= change
+        summary[name] = summary[name] | change if isinstance(change, dict) else change
     (run_folder / "summary.json").write_text(json.dumps(summary))
 
 
@@ -75,7 +75,7 @@ def test_without_a_journal_the_figures_still_stand(sacmt5, install, run_folder, 
 
     kept = run_folder / "forward" / "target_1"
     ini = (kept / "tester.ini").read_text("utf-16").splitlines()
-    assert f"FromDate={summary.learned.last + DAY:%Y.%m.%d}" in ini
+    assert f"FromDate={summary.folds[0].first_day:%Y.%m.%d}" in ini
     assert f"ToDate={summary.tested.last + DAY:%Y.%m.%d}" in ini
     names = [line.split("=")[0] for line in (kept / "inputs.set").read_text("utf-16").splitlines()]
     assert names == list(expert_inputs(deployment_of(summary)))
@@ -90,6 +90,7 @@ def test_a_run_that_was_shared_without_its_prices_can_still_be_tested(sacmt5, in
 
 
 def test_options_reach_the_tester_and_seen_dates_are_labelled(sacmt5, install, run_folder):
+    edit_summary(run_folder, folds=[])  # As in format 1, whose models trade the days they learned.
     code, printed = sacmt5(
         *("forward-test", run_folder, "--terminal", install.folder, "--expert", "wizard"),
         *("--from", "2015-06-01", "--to", "2016-06-30", "--model", "open-prices"),
@@ -109,6 +110,7 @@ def test_the_unseen_days_are_the_servers(trained_run):
     summary = summary.model_copy(
         update={
             "clock": parse_clock("UTC"),
+            "folds": (),
             "learned": period(summary.learned, last="2016-01-13 01:00"),
             "tested": period(summary.tested, first="2016-01-13 02:00", last="2016-12-14 01:00"),
         }
@@ -117,8 +119,8 @@ def test_the_unseen_days_are_the_servers(trained_run):
     assert unseen_days(summary) == (date(2016, 1, 13), date(2016, 12, 13))
 
 
-def test_a_model_that_has_seen_every_bar_is_tested_only_after_them(install, run_folder):
-    edit_summary(run_folder, learned={"last": "2016-12-30T23:00:00"})
+def test_a_refit_of_format_1_is_tested_only_after_them(install, run_folder):
+    edit_summary(run_folder, folds=[], learned={"last": "2016-12-30T23:00:00"})
     assert forward_test(run_folder).report.from_date == date(2016, 12, 31)
     edit_summary(run_folder, learned={"last": f"{date.today()}T09:00:00"})
     with pytest.raises(UserError, match="no days"):

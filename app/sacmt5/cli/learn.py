@@ -1,4 +1,4 @@
-"""demo, train, evaluate and export. Each imports its work late, so that --help is instant."""
+"""The commands that learn and judge. Each imports its work late, so that --help is instant."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -30,7 +30,7 @@ def demo(out: options.Out = None) -> None:
 
 
 @commands.command()
-@options.with_settings(options.FILE | options.TRADING | options.LEARNING | options.REFIT)
+@options.with_settings(options.FILE | options.TRADING | options.LEARNING)
 def train(
     bars: options.BarsArgument,
     out: options.Out = None,
@@ -47,6 +47,22 @@ def train(
     with progress_display() as progress:
         run = step.train(bars, out, settings, daily=daily, progress=progress)
     print_run(run)
+
+
+@commands.command()
+def retrain(
+    run: options.RunArgument,
+    bars: options.BarsArgument,
+    out: options.Out = None,
+    clock: options.ClockName = None,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Add a fold on newer bars. The earlier folds stay as they are, and it is no new try."""
+    from sacmt5.steps import retrain as step
+
+    with progress_display() as progress:
+        newer = step.retrain(run, bars, out, clock=clock, day_first=day_first, progress=progress)
+    print_run(newer)
 
 
 @commands.command()
@@ -88,14 +104,12 @@ def export(run: options.RunArgument) -> None:
 
 def print_run(run: "Run") -> None:
     from sacmt5.cli.verdict import print_verdict
-    from sacmt5.steps.run_folder import REFIT, REPORT
+    from sacmt5.steps.run_folder import REPORT
 
     print_verdict(run.summary)
     console.print()
     _print_models(run)
     console.print(f"Report:     {run.folder / REPORT}")
-    if (run.folder / REFIT).is_dir():
-        console.print(f"Refit:      {run.folder / REFIT}")
 
 
 def _print_models(run: "Run") -> None:

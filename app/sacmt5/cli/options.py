@@ -78,15 +78,9 @@ LEARNING = {
     "walk_forward": Setting(
         "walk_forward",
         Annotated[
-            int | None, Option(metavar="N", help="Train again before each of N slices of the test.")
+            int | None, Option(metavar="N", help="N folds over the last third. [default: yearly]")
         ],
     ),
-}
-REFIT = {
-    "refit": Setting(
-        "refit",
-        Annotated[bool | None, Option("--refit", help="Also train on all the bars, to deploy.")],
-    )
 }
 Preset = Annotated[str | None, Option(help="quick, prop or article.")]
 Config = Annotated[

@@ -15,7 +15,7 @@ commands = Typer()
 
 
 @commands.command()
-@options.with_settings(options.FILE | options.TRADING | options.LEARNING | options.REFIT)
+@options.with_settings(options.FILE | options.TRADING | options.LEARNING)
 def sweep(
     bars: Annotated[
         list[Path], Argument(metavar="BARS...", help="A file or a pulled folder for each symbol.")

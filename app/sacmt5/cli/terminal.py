@@ -56,7 +56,6 @@ def run(
     ] = None,
     login: Account = None,
     server: Server = None,
-    refit: Annotated[bool, Option(help="Also train on all the bars, and build that EA.")] = True,
     preset: options.Preset = None,
     config: options.Config = None,
     model: TickModel = "real-ticks",
@@ -69,7 +68,7 @@ def run(
     from sacmt5.steps.forward_test import Options
     from sacmt5.steps.pipeline import run_pipeline
 
-    settings = options.settings(preset, config, overrides | {"symbol": symbol, "refit": refit})
+    settings = options.settings(preset, config, overrides | {"symbol": symbol})
     displays: list[Progress] = []
     steps = run_pipeline(
         symbol,

@@ -6,6 +6,7 @@ from sacmt5.cli.output import console
 from sacmt5.evidence.evaluation import Metrics
 from sacmt5.evidence.summary import Summary
 from sacmt5.evidence.verdict import HEADLINES
+from sacmt5.report.folds import signals_in_words, what_trades_next
 from sacmt5.report.labels import BASELINES, STRESSES, swap_in_words, tested_lots
 
 STYLES = {"edge": "bold green", "no-edge": "bold red", "inconclusive": "bold yellow"}
@@ -36,9 +37,26 @@ def print_verdict(summary: Summary) -> None:
             f"{test.max_drawdown * rules.deposit:,.2f} {currency}. Long {test.time_long:.0%} of "
             f"the time, short {test.time_short:.0%}, flat {test.time_flat:.0%}."
         )
+    if summary.folds:
+        console.print("\nEach fold learned from all the bars before its first day:")
+        console.print(_folds(summary))
+        console.print(f"{what_trades_next(summary)}\n", style="bold")
     console.print(_terms(summary))
     for note in summary.notes:
         console.print(f"Note: {note}")
+
+
+def _folds(summary: Summary) -> Table:
+    table = Table("From", box=None)
+    for heading in ("Mean lots", "Sharpe", "Net return"):
+        table.add_column(heading, justify="right")
+    table.add_column("Signals")
+    for fold in summary.folds:
+        made = (
+            (f"{fold.test.sharpe:z.2f}", f"{fold.test.net_return:+z.2%}") if fold.test else ("", "")
+        )
+        table.add_row(str(fold.first_day), f"{fold.mean_lots:.3f}", *made, signals_in_words(fold))
+    return table
 
 
 def _terms(summary: Summary) -> str:

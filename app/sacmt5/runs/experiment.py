@@ -14,18 +14,17 @@ from sacmt5.evidence.summary import Period
 from sacmt5.history.bars import Bars
 from sacmt5.history.load import History, load_history
 from sacmt5.history.timeframes import D1, TIMEFRAMES
-from sacmt5.inputs.feeds import feed_days
+from sacmt5.inputs.feeds import decision_days, feed_days
 from sacmt5.inputs.spec import InputSpec
-from sacmt5.market.dips import dipped_hours
+from sacmt5.market.dips import dipped_hours, later_guards
+from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, Fold, first_days, first_test_bar, folds_of
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
 
-GAP_BARS = 240
 WARM_UP_HOURS = 96
 """A part of a day, and the three whole ones that the daily feed needs."""
-"""Left out before each walk-forward slice, so that a slice doesn't begin on learned bars."""
 PACKAGES = ("sacmt5", "tensorflow", "keras", "tf2onnx", "onnx", "onnxruntime", "numpy", "pandas")
 
 
@@ -34,16 +33,26 @@ class Experiment:
     settings: Settings
     """With the symbol resolved. Unset costs stay unset, so that newer bars bring their own."""
     market: Market
-    test: range
-    """The bars before it are for learning and choosing."""
+    first_days: tuple[date, ...]
+    """From which each fold trades. The last is the day after the bars."""
     notes: tuple[str, ...]
     bars_path: Path | None
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        return folds_of(self.market, self.first_days)
+
+    @property
+    def test(self) -> range:
+        """The bars before it are only for learning and choosing."""
+        return range(self.folds[0].test.start, len(self.market.bars))
 
     @cached_property
     def training_key(self) -> str:
         """Of what is learned, so a checkpoint outlasts a change of the packages that export it."""
         parts = (
-            self.settings.model_dump_json(exclude={"refit", "cutoff"}),
+            self.settings.model_dump_json(exclude={"cutoff"}),
+            str(self.first_days),
             self.market.contract.model_dump_json(),
             self.market.bars.sha256(),
             self.market.days.sha256(),
@@ -53,7 +62,7 @@ class Experiment:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for an identical rerun. A refit doesn't change what the test sees."""
+        """The same for an identical rerun."""
         return hashlib.sha256(f"{self.training_key}{versions()}".encode()).hexdigest()
 
 
@@ -62,18 +71,25 @@ def set_up(history: History, settings: Settings) -> Experiment:
     settings, date_notes = settle_to_date(history.bars, settings)
     rows = between(history.bars, settings.from_date, settings.to_date)
     used = history.bars[rows.start : rows.stop]
-    test = range(int(len(used) * (1 - settings.test_share) + 1e-6), len(used))
-    _require_enough(history, test, settings)
+    _require_enough(history, len(used), settings)
     inputs, days = _inputs(history, used, keeps_earlier_days=not settings.from_date)
+    bar_days = decision_days(inputs, used, history.clock)
+    test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest_bars(history)[0])
+    fold_days, guarded_hours = (
+        first_days(bar_days, test_bar, settings.walk_forward),
+        dipped_hours(used[:test_bar]),
+    )
+    guards = settings.rules.rollover_guard and not inputs.is_daily
     market = open_market(
         used,
         days=days,
         inputs=inputs,
         clock=history.clock,
-        contract=history.contract(used[: test.start], settings.contract),
+        contract=history.contract(used[:test_bar], settings.contract),
         costs=settings.costs,
         rules=settings.rules,
-        guarded_hours=dipped_hours(used[: test.start]),
+        guarded_hours=guarded_hours,
+        later_guards=later_guards(used, guarded_hours, fold_days[1:]) if guards else (),
     )
     currency = market.contract.account_currency
     settings.require_money_in(currency)
@@ -82,10 +98,19 @@ def set_up(history: History, settings: Settings) -> Experiment:
             symbol=history.symbol, timeframe=inputs.decision, money_currency=currency
         ),
         market=market,
-        test=from_a_whole_day(market, test),
+        first_days=fold_days,
         notes=(*history.notes, *date_notes, *market_notes(market)),
         bars_path=history.path,
     )
+
+
+def held_back(settings: Settings) -> Settings:
+    """For choosing by something other than our own folds, which needs most of the bars."""
+    return settings.changed(test_share=settings.test_share or ONE_SPLIT_TEST_SHARE)
+
+
+def _fixed_test_share(settings: Settings) -> float | None:
+    return (settings if settings.walk_forward is None else held_back(settings)).test_share
 
 
 def _inputs(history: History, used: Bars, *, keeps_earlier_days: bool) -> tuple[InputSpec, Bars]:
@@ -167,22 +192,22 @@ def versions() -> dict[str, str]:
     return {package: metadata.version(package) for package in PACKAGES}
 
 
-def _require_enough(history: History, test: range, settings: Settings) -> None:
+def _require_enough(history: History, used_bars: int, settings: Settings) -> None:
     (learning_bars, test_bars), name = fewest_bars(history), history.bars.timeframe.name
-    learning_bars += GAP_BARS * bool(settings.walk_forward)
-    test_bars *= max(settings.walk_forward, 1)
-    if test.start >= learning_bars and len(test) >= test_bars:
+    test_bars *= settings.walk_forward or 1
+    test_share = settings.test_share or ONE_SPLIT_TEST_SHARE
+    needed = round(max(learning_bars / (1 - test_share), test_bars / test_share))
+    if used_bars >= needed:
         return
-    needed = max(learning_bars / (1 - settings.test_share), test_bars / settings.test_share)
-    cause, fix = f"The history has {test.stop:,} {name} bars", "Export or pull a longer history"
-    if test.stop < len(history.bars):
+    cause, fix = f"The history has {used_bars:,} {name} bars", "Export or pull a longer history"
+    if used_bars < len(history.bars):
         first, last = history.bars.time[[0, -1]].astype("datetime64[D]")
         cause = (
-            f"The dates asked for leave {test.stop:,} {name} bars of a history "
+            f"The dates asked for leave {used_bars:,} {name} bars of a history "
             f"from {first} to {last}"
         )
         fix = "Widen --from and --to"
     raise UserError(
-        f"{cause}, and that is too few: training needs at least {needed:,.0f}. "
+        f"{cause}, and that is too few: training needs at least {needed:,}. "
         f"{fix}; a useful verdict takes five years or more."
     )

@@ -1,35 +1,31 @@
 """A run's `weights.npz`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sacmt5.agent.agent import Agent
+from sacmt5.agent.storage import from_arrays, to_arrays
 from sacmt5.errors import UserError
-from sacmt5.export.probes import probe_rows
+from sacmt5.export.convert import dated_probes
 from sacmt5.inputs.spec import Singles
 from sacmt5.steps.run_folder import WEIGHTS, Run
 
-if TYPE_CHECKING:
-    from sacmt5.agent.agent import Agent
 
-
-def write_weights(folder: Path, run_name: str, agent: "Agent") -> None:
+def write_weights(folder: Path, run_name: str, agent: Agent) -> None:
     """With some rows and their answers, by which a later release can tell that it agrees."""
-    rows = probe_rows(agent.preprocessor.inputs)[::36]
-    arrays = agent.to_arrays() | {"check_rows": rows, "check_answers": _answers(agent, rows)}
+    rows = dated_probes(agent)[::36]
+    arrays = to_arrays(agent) | {"check_rows": rows, "check_answers": _answers(agent, rows)}
     np.savez_compressed(folder / WEIGHTS, allow_pickle=False, run_name=run_name, **arrays)
 
 
-def read_weights(run: Run) -> "Agent":
-    from sacmt5.agent.agent import Agent
-
+def read_weights(run: Run) -> Agent:
     path = run.folder / WEIGHTS
     try:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         np.testing.assert_equal(str(arrays["run_name"]), run.summary.name)
-        agent = Agent.from_arrays(arrays)
+        agent = from_arrays(arrays)
         answers = _answers(agent, arrays["check_rows"])
         np.testing.assert_allclose(
             answers, arrays["check_answers"], atol=1e-3, rtol=1e-3, equal_nan=False
@@ -42,7 +38,5 @@ def read_weights(run: Run) -> "Agent":
     return agent
 
 
-def _answers(agent: "Agent", rows: Singles) -> Singles:
-    from sacmt5.backend import tf
-
-    return np.concatenate(agent.answer(tf.constant(rows)), axis=1)[:, 1:]  # All but the rounded.
+def _answers(agent: Agent, rows: Singles) -> Singles:
+    return np.concatenate(agent.answers(rows), axis=1)[:, 1:]  # All but the rounded.

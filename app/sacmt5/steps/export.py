@@ -5,7 +5,6 @@ from pathlib import Path
 from sacmt5.progress import Progress, silent
 from sacmt5.runs.expert import write_expert
 from sacmt5.runs.results import write_summary
-from sacmt5.runs.weights import read_weights
 from sacmt5.steps.run_folder import TREE, Run, open_run
 
 
@@ -14,10 +13,10 @@ def export_run(folder: Path | str, *, progress: Progress = silent) -> Run:
     run = open_run(folder)
     run.require_trained()
     progress("Exporting to ONNX")
-    agent = read_weights(run)  # First, since it starts TensorFlow quietly.
     from sacmt5.export.convert import export_models
+    from sacmt5.runs.weights import read_weights
 
-    models = export_models(agent)
+    models = export_models(read_weights(run))
     earlier = {*run.summary.earlier_models_sha256, run.summary.models_sha256} - {models.sha256()}
     hashes = {"models_sha256": models.sha256(), "earlier_models_sha256": tuple(sorted(earlier))}
     summary = run.summary.model_copy(update=hashes)

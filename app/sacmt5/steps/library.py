@@ -17,7 +17,7 @@ from sacmt5.history.load import History
 from sacmt5.market.environment import MarketEnv
 from sacmt5.market.simulator import simulate
 from sacmt5.market.wrappers import through_wrappers
-from sacmt5.runs.experiment import as_history, set_up
+from sacmt5.runs.experiment import as_history, held_back, set_up
 from sacmt5.steps.settings import DEFAULTS, Settings
 from sacmt5.steps.train import demo_history
 
@@ -30,7 +30,7 @@ def make_environment(
     bars: Path | str | History | None = None, settings: Settings = DEFAULTS
 ) -> MarketEnv:
     """Its episodes stay inside the learning bars. Without `bars` it is the demo's market."""
-    experiment = set_up(as_history(bars or demo_history(), settings), settings)
+    experiment = set_up(as_history(bars or demo_history(), settings), held_back(settings))
     risk_aversion = settings.agent.risk_aversion
     return MarketEnv(experiment.market, experiment.test.start, risk_aversion=risk_aversion)
 

@@ -9,7 +9,7 @@ from sacmt5.progress import Progress, silent
 from sacmt5.steps.compile import Build, compile_run
 from sacmt5.steps.forward_test import ForwardTest, Options, forward_test
 from sacmt5.steps.pull import Pulled, pull
-from sacmt5.steps.run_folder import REFIT, Run
+from sacmt5.steps.run_folder import Run
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.train import train
 from sacmt5.terminal.link import EXPORT_BY_HAND, Login, import_package
@@ -35,10 +35,10 @@ def run_pipeline(
 ) -> Iterator[Step]:
     """Yield each step's result as it finishes. Whatever would block a later step is found first.
 
-    The held-out model is tested, in `test_terminal` if one is given. With `settings.refit`, the
-    model that learned from every bar is then built in `terminal`, for a demo account.
+    The EA is tested, in `test_terminal` if one is given, and then built in `terminal`, for a demo
+    account.
     """
-    settings, options = settings or Settings(refit=True), options or Options()
+    settings, options = settings or Settings(), options or Options()
     if out:
         require_unused(out)
     import_package()
@@ -71,14 +71,12 @@ def run_pipeline(
     )
     yield run
 
-    refit = run.folder / REFIT
     left = [f'forward-test "{run.folder}" --terminal "{tester.install}"']
-    left += [f'compile "{refit}" --terminal "{own.install}"'] * settings.refit
+    left += [f'compile "{run.folder}" --terminal "{own.install}"']
     try:
         yield forward_test(run.folder, tester.install, options, progress=progress)
         left.pop(0)
-        if settings.refit:
-            yield compile_run(refit, own.install, replace=options.replace, progress=progress)
+        yield compile_run(run.folder, own.install, replace=options.replace, progress=progress)
     except UserError as error:
         commands = "".join(f"\n  sacmt5 {command}" for command in left)
         raise UserError(f"{error}\nThe run is saved. To go on from here:{commands}") from error

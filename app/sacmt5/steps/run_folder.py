@@ -12,7 +12,7 @@ from sacmt5.export.runtime import ROLES, Model, Models, file_name
 
 FORMAT = 2
 SUMMARY, CONFIG, POSITIONS, BOOKS = "summary.json", "config.toml", "positions.csv", "books.csv"
-WEIGHTS, TREE, REPORT, REFIT = "weights.npz", "MQL5", "report.html", "refit"
+WEIGHTS, BARS, TREE, REPORT = "weights.npz", "bars.npz", "MQL5", "report.html"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sacmt5.evidence.overfitting import overfitting
 from sacmt5.export.runtime import safe_name
 from sacmt5.history.load import History
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import Experiment, as_history, set_up, versions
+from sacmt5.runs.experiment import Experiment, as_history, held_back, set_up, versions
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.steps.settings import DEFAULTS, Settings, Tree
 from sacmt5.steps.train import train
@@ -51,6 +51,7 @@ def sweep(
     from sacmt5.sweep.search import Search
     from sacmt5.sweep.worker import LearningBars
 
+    settings = held_back(settings)  # The winner's first fold starts where the trials' bars end.
     searched = load_space(space, settings)
     progress("Reading the bars")
     histories, experiments = _read([bars] if isinstance(bars, BarsOrPath) else bars, settings)

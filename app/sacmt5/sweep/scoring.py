@@ -9,7 +9,6 @@ import numpy as np
 from sacmt5.agent.fit import fit
 from sacmt5.agent.settings import AgentSettings
 from sacmt5.agent.training_set import TrainingSet, prepare
-from sacmt5.backend import ops
 from sacmt5.evidence.overfitting import BLOCKS
 from sacmt5.market.market import Market
 from sacmt5.steps.settings import Settings
@@ -41,11 +40,11 @@ def score(market: Market, settings: Settings) -> Score:
 def _training_set(market: Market, agent: AgentSettings) -> TrainingSet:
     """As `prepare` gives it. The screen is its slow part, and doesn't depend on risk aversion."""
     training_set = _prepared(market, agent.model_copy(update={"risk_aversion": 0.0}))
-    aversion = ops.convert_to_tensor(agent.risk_aversion, "float32")
+    aversion = np.array(agent.risk_aversion, np.float32)
     return replace(
         training_set,
         settings=agent,
-        preprocessor=replace(training_set.preprocessor, risk_aversion=agent.risk_aversion),
+        preprocessor=training_set.preprocessor._replace(risk_aversion=aversion),
         observation=training_set.observation._replace(risk_aversion=aversion),
     )
 

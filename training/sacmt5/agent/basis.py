@@ -31,6 +31,7 @@ FAST, SLOW, HOUR, TURN, MONTH = range(5)
 class Basis:
     def __init__(self, spec: InputSpec) -> None:
         names, fast = feature_names(spec), fast_names(spec)
+        self.hours_a_decision = spec.timeframe.hours
         self._windows = {} if spec.is_daily else {HOUR: HOUR_WINDOWS}
         if spec.has_calendar:
             self._windows |= {TURN: TURN_WINDOWS, MONTH: MONTH_WINDOWS}
@@ -50,6 +51,14 @@ class Basis:
     @cached_property
     def families(self) -> NDArray[np.int64]:
         return np.array([family for _, family in self._columns])
+
+    @cached_property
+    def centre(self) -> Singles:
+        """Each column's mean by design. It depends on no bars, so a fold's sums serve the next."""
+        windows = np.concatenate(
+            [WEEKDAYS[:5].mean(0), *(t.mean(0) for t in self._windows.values())]
+        )
+        return np.pad(windows, (len(self._columns) - len(windows), 0))
 
     def __call__(self, features: Features) -> Tensor:
         """Shape (bars, columns)."""

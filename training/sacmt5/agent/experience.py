@@ -29,17 +29,21 @@ class Decisions:
     """
 
     bar: NDArray[np.int64]
+    next_bar: NDArray[np.int64]
     bars_held: NDArray[np.int64]
     """Of the decision timeframe."""
     profit: Floats
     """Of a full long position, before charges."""
     cost_rates: CostRates
 
+    def before(self, end_bar: int) -> "Decisions":
+        """Those that read nothing at or after this bar."""
+        rows = slice(np.searchsorted(self.next_bar, end_bar))
+        return Decisions(**tf.nest.map_structure(lambda column: column[rows], vars(self)))
 
-def decisions(market: Market, end_bar: int, *, typical_volatility: float, blocks: int) -> Decisions:
-    """As many as fill equal blocks. Nothing at or after `end_bar` is read."""
-    open_bars = market.first_bar + np.flatnonzero(~market.frozen[market.first_bar : end_bar])
-    open_bars = open_bars[(len(open_bars) - 1) % blocks :]
+
+def decisions(market: Market, *, typical_volatility: float) -> Decisions:
+    open_bars = market.first_bar + np.flatnonzero(~market.frozen[market.first_bar :])
     bar, next_bar = open_bars[:-1], open_bars[1:]
     moves, lots = np.add.reduceat(market.moves[: next_bar[-1]], bar), market.max_lots
     unit = money_unit(market, typical_volatility)[bar]
@@ -48,44 +52,47 @@ def decisions(market: Market, end_bar: int, *, typical_volatility: float, blocks
     per_lot = (spread[bar], commission[bar], slippage[bar] * lots, swap_long, swap_short)
     return Decisions(
         bar=bar,
+        next_bar=next_bar,
         bars_held=np.ones_like(bar) if market.inputs.is_daily else next_bar - bar,
         profit=moves / market.mid_open[bar] / typical_volatility,
         cost_rates=CostRates(*(charge * lots / unit for charge in per_lot)),
     )
 
 
-def pack(found: Decisions, observation: Observation) -> dict[str, Tensor]:
+def pack(observation: Observation, profit: Floats, capacity: int) -> dict[str, Tensor]:
     """The source of `transitions`. Its length is a power of two, so few shapes are compiled."""
-    common = np.c_[found.profit, observation.volatility[0], np.stack(found.cost_rates, axis=1)]
-    spare = (1 << len(common).bit_length()) - len(common)
+    common = np.c_[observation.volatility[0], np.stack(observation.cost_rates, axis=1)]
+    own = np.concatenate([profit[..., None], observation.inputs], axis=-1, dtype=np.float32)
+    spare = (1 << capacity.bit_length()) - len(common)
     return {
-        "inputs": tf.pad(observation.inputs, [[0, 0], [0, spare], [0, 0]]),
+        "own": tf.pad(own, [[0, 0], [0, spare], [0, 0]]),
         "common": tf.pad(common.astype(np.float32), [[0, spare], [0, 0]]),
-        "risk_aversion": observation.risk_aversion,
+        "risk_aversion": tf.constant(observation.risk_aversion),
     }
 
 
-def draw(
-    rng: np.random.Generator, *, rows: int, members: int, shape: tuple[int, int, int]
-) -> dict[str, Any]:
-    """Random numbers for `shape` = (updates, batch, 1 + actions).
+def learned_rows(blocks: NDArray[np.int64], members: int) -> list[NDArray[np.intp]]:
+    """Member m never gets a row of block m, even as the next one. A lone member gets every row."""
+    if members == 1:
+        return [np.arange(len(blocks) - 1)]
+    return [np.flatnonzero((blocks[:-1] != m) & (blocks[1:] != m)) for m in range(members)]
 
-    Member m never gets a row of block m. A lone member gets every row.
-    """
-    block = rows // members if members > 1 else 0
-    index = rng.integers(rows - 1 - block, size=(shape[0], 1, shape[1]))
-    index = index + block * (index >= block * np.arange(members)[:, None])
+
+def draw(
+    rng: np.random.Generator, rows: list[NDArray[np.intp]], shape: tuple[int, int, int]
+) -> dict[str, Any]:
+    """Each member's rows, and random numbers, for `shape` = (updates, batch, 1 + actions)."""
+    places = rng.random(shape[:2])
+    index = np.stack([own[(places * len(own)).astype(int)] for own in rows], axis=1)
     return {"row": index.astype(np.int32), "uniform": rng.uniform(-1, 1, shape).astype(np.float32)}
 
 
 def transitions(kind: Kind, source: dict[str, Tensor], drawn: dict[str, Tensor]) -> Transitions:
     def at(index: Tensor) -> tuple[Tensor, Observation]:
-        profit, volatility, *cost_rates = ops.split(
-            tf.gather(source["common"], index), 2 + COST_RATES, -1
-        )
-        inputs = tf.gather(source["inputs"], index, batch_dims=1)
-        return profit, Observation(
-            inputs, volatility, CostRates(*cost_rates), source["risk_aversion"], None
+        volatility, *cost_rates = ops.split(tf.gather(source["common"], index), 1 + COST_RATES, -1)
+        own = tf.gather(source["own"], index, batch_dims=1)
+        return own[..., :1], Observation(
+            own[..., 1:], volatility, CostRates(*cost_rates), source["risk_aversion"], None
         )
 
     (profit, now), (_, later) = at(drawn["row"]), at(drawn["row"] + 1)

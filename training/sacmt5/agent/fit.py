@@ -1,45 +1,38 @@
-"""Train an agent on a training set."""
+"""Train one fold's networks."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 
 from sacmt5.agent import experience, validation
-from sacmt5.agent.agent import KINDS, Agent
+from sacmt5.agent.agent import KINDS, FoldWeights
 from sacmt5.agent.training_set import TrainingSet
-from sacmt5.backend import ops
 from sacmt5.history.bars import Floats
 from sacmt5.market.bands import Bands
-from sacmt5.market.features import Features
+from sacmt5.market.dips import is_guarded
 from sacmt5.progress import Progress, silent
 from sacmt5.sac.checkpoint import Checkpoint, Curves
 from sacmt5.sac.learner import Learner
 from sacmt5.sac.settings import SacSettings
 
 UPDATES_A_CALL = 100
-BARS_AT_ONCE = 8192
+REFIT_SHARE = 1 / 4
+"""Of the updates, for a fold that goes on from the one before."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fit:
-    agent: Agent
-    training_set: TrainingSet
+    weights: FoldWeights
     curves: Curves
     """Mean metrics for each compiled call, with `update` and `validation_sharpe`."""
     validation_profit: Floats
     """After costs at each decision, from the one member that never saw it."""
-
-    def bands(self) -> tuple[Bands, list[Bands]]:
-        """The ensemble's policy at every bar of the market, and each member's."""
-        agent, features, parts = self.agent, self.training_set.features, []
-        for first in range(0, len(features.hour), BARS_AT_ONCE):
-            part = Features(*(field[first : first + BARS_AT_ONCE] for field in features))
-            parts.append(agent.kind.plan(agent.actor, agent.preprocessor.observation(part, 0.0))[0])
-        plans = ops.concatenate(parts, axis=1)
-        members = [Bands(*edges) for edges in zip(*agent.bands(plans), strict=True)]
-        return agent.bands(ops.mean(plans, axis=0)), members
+    bands: Bands
+    """Those members', at the size that the fold trades."""
+    expected_sharpe: float
+    trust: float
 
 
 @lru_cache(maxsize=8)
@@ -59,43 +52,59 @@ def fit(
     sac: SacSettings,
     *,
     seed: int,
+    before: FoldWeights | None = None,
     checkpoint: Checkpoint | None = None,
     progress: Progress = silent,
 ) -> Fit:
-    settings, found = training_set.settings, training_set.decisions
+    """It goes on from the fold `before`, whose members never saw their own blocks either."""
+    settings, kind = training_set.settings, KINDS[training_set.settings.kind]
     learner = compiled_learner(settings.kind, settings.members, sac.hidden_units, sac.version)
-    learner.reset(sac, seed=seed)
-    agent = Agent(
-        kind_name=settings.kind,
-        preprocessor=training_set.preprocessor,
-        actor=learner.actor,
-        critics=learner.critics,
+    if before and sac.version == 2019:  # A run doesn't keep the 2018 version's value network.
+        calls = math.ceil(REFIT_SHARE * sac.updates / UPDATES_A_CALL)
+        sac = sac.model_copy(update={"updates": min(calls * UPDATES_A_CALL, sac.updates)})
+        learner.reset(sac, seed=seed, weights=before.networks)
+    else:
+        learner.reset(sac, seed=seed)
+    source = experience.pack(
+        training_set.observation, training_set.expected_profit, training_set.capacity
     )
-    source = experience.pack(found, training_set.observation)
+    rows = experience.learned_rows(training_set.blocks, settings.members)
+
+    def held_out() -> tuple[np.ndarray, Floats, Floats]:
+        plans = validation.held_out_plans(kind, learner.actor, training_set)
+        positions = validation.bands(kind, plans).follow()
+        return plans, positions, validation.net_profit(training_set, positions)
 
     curves = checkpoint.restore(learner) if checkpoint else []
     stage = f"Resuming from update {learner.updates_done:,}" if curves else "Learning"
+    validated = None
     while (done := learner.updates_done) < sac.updates:
         progress(stage, done, sac.updates)
-        count = min(UPDATES_A_CALL, sac.updates - done)
-        draws = experience.draw(
-            np.random.default_rng([seed, done, 1]),
-            rows=len(found.bar),
-            members=settings.members,
-            shape=(count, sac.batch_size, 1 + learner.architecture.actions),
-        )
-        metrics = learner.learn(source, draws)
-        profit = validation.net_profit(found, validation.held_out_positions(agent, training_set))
-        sharpe = validation.t_statistic(profit) / math.sqrt(training_set.years)
+        shape = min(UPDATES_A_CALL, sac.updates - done), sac.batch_size
+        rng = np.random.default_rng([seed, done, len(training_set.blocks)])
+        draws = experience.draw(rng, rows, (*shape, 1 + learner.architecture.actions))
+        metrics, validated = learner.learn(source, draws), held_out()
+        sharpe = validation.validation_sharpe(training_set, validated[-1])
         curves.append(metrics | {"update": learner.updates_done, "validation_sharpe": sharpe})
         if checkpoint:
             checkpoint.offer(learner, curves)
 
-    positions = validation.held_out_positions(agent, training_set)
-    profit = validation.net_profit(found, positions)
+    plans, positions, profit = validated or held_out()
+    expected_sharpe, trust, size = validation.expected_sharpe(training_set, positions), 1.0, 1.0
     if settings.kind == "band":
         trust = validation.trust(validation.t_statistic(profit)) if settings.shrink else 1.0
-        agent = replace(agent, size=trust * validation.usual_size(positions))
-    # A copy, since the next training of this shape reuses the learner's networks.
-    agent = Agent.from_arrays(agent.to_arrays())
-    return Fit(agent=agent, training_set=training_set, curves=curves, validation_profit=profit)
+        size = trust * validation.usual_size(positions)
+    weights = FoldWeights(
+        preprocessor=training_set.preprocessor,
+        networks=[network.get_weights() for network in (learner.actor, *learner.critics)],
+        size=np.array(size, np.float32),
+        is_guarded=is_guarded(training_set.guarded_hours).astype(np.float32),
+    )
+    return Fit(
+        weights=weights,
+        curves=curves,
+        validation_profit=profit,
+        bands=validation.bands(kind, size * plans),
+        expected_sharpe=expected_sharpe,
+        trust=trust,
+    )

@@ -1,66 +1,149 @@
-"""The bars before a cut, made ready for the learner. Nothing fitted here reads a later bar."""
+"""Each fold's bars, made ready for the learner. Nothing fitted here reads a later bar."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from sacmt5.agent.basis import Basis
 from sacmt5.agent.experience import Decisions, decisions
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.preprocessor import Preprocessor
-from sacmt5.agent.screen import fit_screen
+from sacmt5.agent.screen import Findings, fit_screen
 from sacmt5.agent.settings import AgentSettings
+from sacmt5.agent.sums import Sums
+from sacmt5.history.bars import Floats
+from sacmt5.inputs.spec import Singles
+from sacmt5.market.dips import Hours
 from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.features import Features
-from sacmt5.market.market import Market
+from sacmt5.market.market import CostRates, Market
+
+USUAL_FORECAST = 0.07
+"""Rewards are scaled to bring the forecast to this, in a typical bar's moves, since the networks
+learn best at one scale. The costs are scaled with it, so a weak forecast meets high ones."""
+LARGEST_REWARD_SCALE = 20.0
+BARS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrainingSet:
+    """One fold's."""
+
     settings: AgentSettings
-    features: Features
-    """At every bar of the market, later ones too. Each row depends on its own past alone."""
+    guarded_hours: Hours
     decisions: Decisions
+    blocks: NDArray[np.int64]
+    """At each decision, the member that never learns from it."""
     preprocessor: Preprocessor
     observation: Observation
     """At each decision, with its own charges."""
+    expected_profit: Floats
+    """What each member learns from, at each decision: shape (members, decisions)."""
+    reward_scale: float
+    """The observation's charges and the expected profit are multiplied by it."""
     input_shares: dict[str, float]
     years: float
+    capacity: int
+    """More than the decisions of any fold."""
+
+
+class TrainingSets:
+    """Keeps the features and the screen's sums from each fold to the next.
+
+    The features are scaled on the first fold's learning bars, which end at `first_end_bar`.
+    """
+
+    def __init__(self, market: Market, first_end_bar: int, settings: AgentSettings) -> None:
+        self.market, self.settings, self.basis = market, settings, Basis(market.inputs)
+        self.usual_volatility = usual_volatility(market, first_end_bar)
+        self.features = feature_history(market, self.usual_volatility)
+        """At every bar of the market, later ones too. Each row depends on its own past alone."""
+        self._block_bars = (first_end_bar - market.first_bar) / settings.members
+        self._guarded_hours: Hours | None = None
+
+    def until(self, end_bar: int) -> TrainingSet:
+        """Ask for the folds in order."""
+        if (guarded_hours := self.market.guarded_hours_after(end_bar)) != self._guarded_hours:
+            self._start_again(guarded_hours)
+        found, bars = self._decisions.before(end_bar), self.market.bars
+        count, members = len(found.bar), self.settings.members
+        blocks = ((found.bar - self.market.first_bar) // self._block_bars).astype(int) % members
+        seen = Features(*(field[found.bar] for field in self.features))
+        volatility = seen.volatility * np.sqrt(found.bars_held, dtype=np.float32)[:, None]
+
+        findings, scale = None, 1.0
+        if self.settings.kind == "band":
+            findings = self._screened(found.profit.astype(np.float32) / volatility[:, 0], blocks)
+            scale = min(USUAL_FORECAST / (findings.strength.mean() + 1e-12), LARGEST_REWARD_SCALE)
+        cost_rates = CostRates(*(scale * rate for rate in found.cost_rates))
+        by_hour = pd.DataFrame(cost_rates._asdict()).groupby(seen.hour[:, 0].astype(int)).mean()
+        preprocessor = Preprocessor(
+            by_hour.reindex(range(24)).fillna(by_hour.median()).to_numpy(np.float32),
+            findings and findings.screen,
+            np.array(self.settings.risk_aversion, np.float32),
+        )
+        inputs = self._inputs(preprocessor, slice(count))
+        profit = found.profit[None]
+        if findings:
+            signal = inputs[..., : findings.screen.weights.shape[-1]].sum(axis=-1)
+            profit = scale * findings.strength[:, None] * signal * volatility[:, 0]
+        return TrainingSet(
+            settings=self.settings,
+            guarded_hours=guarded_hours,
+            decisions=found,
+            blocks=blocks,
+            preprocessor=preprocessor,
+            observation=Observation(
+                inputs, volatility[None], cost_rates, preprocessor.risk_aversion, None
+            ),
+            expected_profit=profit,
+            reward_scale=scale,
+            input_shares=findings.shares if findings else {},
+            years=(bars.time[found.bar[-1]] - bars.time[found.bar[0]]) / np.timedelta64(8766, "h"),
+            capacity=len(bars),
+        )
+
+    def observation(self, preprocessor: Preprocessor, bars: range) -> Observation:
+        seen = Features(*(field[bars.start : bars.stop] for field in self.features))
+        return preprocessor.observation(seen, self._columns_at(np.array(bars)), None)
+
+    def _start_again(self, guarded_hours: Hours) -> None:
+        """Other guarded hours make other decisions, on the earlier bars too."""
+        self._guarded_hours, typical = guarded_hours, float(self.usual_volatility.mean())
+        self._decisions = decisions(self.market.guarding(guarded_hours), typical_volatility=typical)
+        self._columns = self._columns_at(self._decisions.bar)
+        self._sums = Sums(self.basis, self.settings.members)
+
+    def _screened(self, scores: Singles, blocks: NDArray[np.int64]) -> Findings:
+        new = slice(self._sums.rows, len(scores))
+        with threadpool_limits(1, "blas"):  # Else the rounding depends on the number of cores.
+            self._sums.add(self._columns[:, new], scores[new], blocks[new])
+            return fit_screen(self.basis, self._sums, self._columns[:, : len(scores)])
+
+    def _columns_at(self, bars: NDArray[np.int64]) -> Singles:
+        columns = np.empty((len(self.basis.centre), len(bars)), np.float32)
+        for part in _parts(len(bars)):
+            seen = Features(*(field[bars[part]] for field in self.features))
+            columns[:, part] = (np.asarray(self.basis(seen)) - self.basis.centre).T
+        return columns
+
+    def _inputs(self, preprocessor: Preprocessor, rows: slice) -> Singles:
+        inputs = []
+        for part in _parts(rows.stop):
+            seen = Features(*(field[self._decisions.bar[part]] for field in self.features))
+            inputs.append(preprocessor.observation(seen, self._columns[:, part], None).inputs)
+        return np.concatenate(inputs, axis=1)
 
 
 def prepare(market: Market, end_bar: int, settings: AgentSettings) -> TrainingSet:
-    bars = market.bars
-    usual = usual_volatility(market, end_bar)
-    features = feature_history(market, usual)
-    found = decisions(
-        market, end_bar, typical_volatility=float(usual.mean()), blocks=settings.members
-    )
-    seen = Features(*(field[found.bar] for field in features))
-    volatility = seen.volatility * np.sqrt(found.bars_held, dtype=np.float32)[:, None]
+    """For a single split."""
+    return TrainingSets(market, end_bar, settings).until(end_bar)
 
-    screen, shares = None, dict[str, float]()
-    if settings.kind == "band":
-        basis = Basis(market.inputs)
-        scores = found.profit.astype(np.float32) / volatility[:, 0]
-        with threadpool_limits(1, "blas"):  # Else the rounding depends on the number of cores.
-            screen, shares = fit_screen(basis, np.asarray(basis(seen)), scores, settings.members)
-    by_hour = pd.DataFrame(found.cost_rates._asdict()).groupby(seen.hour[:, 0].astype(int)).mean()
-    preprocessor = Preprocessor(
-        inputs=market.inputs,
-        usual_volatility=usual,
-        usual_cost_rates=by_hour.reindex(range(24)).fillna(by_hour.median()).to_numpy(np.float32),
-        screen=screen,
-        risk_aversion=settings.risk_aversion,
-        guarded_hours=market.guarded_hours,
-    )
-    return TrainingSet(
-        settings=settings,
-        features=features,
-        decisions=found,
-        preprocessor=preprocessor,
-        observation=preprocessor.observation(seen, 0.0)._replace(volatility=volatility[None]),
-        input_shares=shares,
-        years=(bars.time[found.bar[-1]] - bars.time[found.bar[0]]) / np.timedelta64(8766, "h"),
-    )
+
+def _parts(count: int) -> list[slice]:
+    return [
+        slice(first, min(first + BARS_AT_ONCE, count)) for first in range(0, count, BARS_AT_ONCE)
+    ]

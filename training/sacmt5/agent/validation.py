@@ -1,37 +1,68 @@
 """What the members earn on the blocks they never saw, and the size that this deserves."""
 
+import math
+
 import numpy as np
 
-from sacmt5.agent.agent import Agent
-from sacmt5.agent.experience import Decisions
+from sacmt5.agent.kind import Kind
+from sacmt5.agent.observation import Observation
 from sacmt5.agent.training_set import TrainingSet
-from sacmt5.backend import tf
+from sacmt5.backend import Tensor, ops, tf
 from sacmt5.history.bars import Floats
+from sacmt5.inputs.spec import Singles
 from sacmt5.market.bands import Bands
+from sacmt5.market.market import CostRates
+from sacmt5.sac.networks import Network
 
 USUAL_POSITION = 0.45
 """The root mean square aimed for. It leaves room for the strongest signals below full size."""
 LARGEST_SIZE = 3.0
+NO_COSTS = CostRates(0.0, 0.0, 0.0, 0.0, 0.0)
 DOUBTED_T, TRUSTED_T = 0.5, 2.5
 
 
-def held_out_positions(agent: Agent, training_set: TrainingSet) -> Floats:
+def held_out_plans(kind: Kind, actor: Network, training_set: TrainingSet) -> Singles:
     """At each decision, from the member whose block it is in."""
-    observation, members = training_set.observation, training_set.settings.members
-    blocks = np.asarray(observation.inputs).reshape(
-        members, members, -1, observation.inputs.shape[-1]
+    observation, blocks = training_set.observation, training_set.blocks
+    members = np.arange(training_set.settings.members)[:, None]
+    # Each member's rows come first in its line. The rest only fill it.
+    rows = np.argsort(blocks != members, kind="stable")[:, : np.bincount(blocks).max()]
+    inputs, volatility = observation.inputs[members, rows], observation.volatility[0, rows]
+    own = tf.nest.map_structure(
+        tf.constant, Observation(inputs, volatility, NO_COSTS, observation.risk_aversion, 0.0)
     )
-    own = observation._replace(
-        inputs=blocks[range(members), range(members)],
-        volatility=observation.volatility.reshape(members, -1, 1),
-    )
-    plans, _ = agent.kind.plan(agent.actor, tf.nest.map_structure(tf.convert_to_tensor, own))
-    return Bands(*(edge.ravel() for edge in agent.bands(plans))).follow()
+    planned, is_own = np.asarray(kind.plan(actor, own)[0]), blocks[rows] == members
+    plans = np.empty((len(blocks), planned.shape[-1]), np.float32)
+    plans[rows[is_own]] = planned[is_own]
+    return plans
 
 
-def net_profit(found: Decisions, positions: Floats) -> Floats:
+def bands(kind: Kind, plan: Tensor) -> Bands:
+    """Where a plan takes a full short, and a full long: (..., bars, n) -> (..., bars)."""
+    ends = []
+    for held in np.array([[-1], [1]], np.float32):
+        action = ops.tanh(kind.mean(plan, held))
+        ends.append(np.asarray(kind.position(action, held), np.float64)[..., 0])
+    return Bands(*ends)
+
+
+def net_profit(training_set: TrainingSet, positions: Floats) -> Floats:
+    found = training_set.decisions
     profit: Floats = found.cost_rates.net(positions * found.profit, positions)
     return profit
+
+
+def validation_sharpe(training_set: TrainingSet, profit: Floats) -> float:
+    return t_statistic(profit) / math.sqrt(training_set.years)
+
+
+def expected_sharpe(training_set: TrainingSet, positions: Floats) -> float:
+    """Yearly and after costs, if the forecasts are right on average."""
+    observation = training_set.observation
+    forecast = training_set.expected_profit[training_set.blocks, np.arange(len(positions))]
+    net = observation.cost_rates.net(positions * forecast, positions) / training_set.reward_scale
+    variance = np.square(positions * observation.volatility[0, :, 0]).sum()
+    return float(net.sum() / math.sqrt(variance * training_set.years + 1e-12))
 
 
 def t_statistic(profit: Floats) -> float:

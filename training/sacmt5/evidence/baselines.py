@@ -1,5 +1,6 @@
 """Simple rules that a learner must beat. Those with anything to fit see the learning bars only."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from sacmt5.evidence.metrics import sharpe
 from sacmt5.history.bars import Floats
 from sacmt5.market.bands import Bands
+from sacmt5.market.folds import Fold
 from sacmt5.market.market import CostRates, Market
 from sacmt5.market.policies import replay
 from sacmt5.market.simulator import Policy
@@ -39,30 +41,50 @@ def reversal_policy(market: Market) -> Policy:
     return replay(-market.allowed_steps * _direction(market, REVERSAL_HOURS))
 
 
-def hour_policy(market: Market, learn: range) -> Policy:
+def hour_policy(market: Market, folds: Sequence[Fold]) -> Policy:
     """Long or short in the hours whose mean return stood out, and flat in the others."""
+    position = np.zeros(len(market.bars))
+    for learn, test in folds:
+        position[test.start :] = _hourly_sides(market, learn)[market.bars.hour[test.start :]]
+    return replay(market.allowed_steps * position)
+
+
+def _hourly_sides(market: Market, learn: range) -> Floats:
     decisions, returns = _tradable_returns(market, learn)
     hour = market.bars.hour[decisions]
     total, squares = np.bincount(hour, returns, 24), np.bincount(hour, returns**2, 24)
-    side = np.sign(total) * (np.abs(total) > HOUR_T_STATISTIC * np.sqrt(squares))
-    return replay(market.allowed_steps * side[market.bars.hour])
+    sides: Floats = np.sign(total) * (np.abs(total) > HOUR_T_STATISTIC * np.sqrt(squares))
+    return sides
 
 
-def ridge_policy(market: Market, features: NDArray[Any], learn: range) -> Policy:
+def ridge_policy(market: Market, features: NDArray[Any], folds: Sequence[Fold]) -> Policy:
     """A linear forecast of the next return, followed within a no-trade band.
 
-    Row i of `features` is known at bar i's open. The penalty and the band are chosen by
-    cross-validation inside `learn`, and the forecast is then fitted on all of it.
+    Row i of `features` is known at bar i's open.
     """
+    wanted, bands = np.zeros((2, len(market.bars)))
+    for learn, test in folds:
+        rows, (weights, offset, band) = (
+            slice(test.start, test.stop),
+            _ridge(market, features, learn),
+        )
+        wanted[rows], bands[rows] = features[rows] @ weights + offset, band
+    bands[market.frozen] = np.inf
+    return replay(market.allowed_steps * _follow(wanted, bands))
+
+
+def _ridge(market: Market, features: NDArray[Any], learn: range) -> tuple[Floats, float, float]:
+    """The weights, the offset and the band. That and the penalty come of cross-validation."""
     decisions, returns = _tradable_returns(market, learn)
     known = features[decisions].astype(np.float64)
     centre, scale = known.mean(axis=0), known.std(axis=0) + 1e-9
     x = (known - centre) / scale
     xx, xy = x.T @ x, x.T @ returns
-    folds = zip(np.array_split(x, RIDGE_FOLDS), np.array_split(returns, RIDGE_FOLDS), strict=True)
-    held_out = [(part, xx - part.T @ part, xy - part.T @ y) for part, y in folds]
+    parts = zip(np.array_split(x, RIDGE_FOLDS), np.array_split(returns, RIDGE_FOLDS), strict=True)
+    held_out = [(part, xx - part.T @ part, xy - part.T @ y) for part, y in parts]
 
-    scores = {}
+    scores, cost_rates = {}, CostRates(*(column[decisions] for column in market.cost_rates))
+    money_per_lot = returns * market.mid_open[decisions] * market.contract.money_per_price_per_lot
     for penalty in RIDGE_PENALTIES:
         wanted = np.concatenate(
             [
@@ -71,14 +93,14 @@ def ridge_policy(market: Market, features: NDArray[Any], learn: range) -> Policy
             ]
         )
         for band in RIDGE_BANDS:
-            scores[penalty, band] = _score(market, decisions, _follow(wanted, band), returns)
+            lots = _follow(wanted, band) * market.max_lots
+            scores[penalty, band] = sharpe(
+                cost_rates.net(lots * money_per_lot, lots), days_a_year=1
+            )
     penalty, band = max(scores, key=scores.__getitem__)
 
     weights = _ridge_weights(xx, xy, len(x), penalty) / scale
-    tradable = np.flatnonzero(~market.frozen[learn.start :]) + learn.start
-    position = np.zeros(len(market.bars))
-    position[tradable] = _follow(features[tradable] @ weights - centre @ weights, band)
-    return replay(market.allowed_steps * position)
+    return weights, -centre @ weights, band
 
 
 def _direction(market: Market, hours: int) -> Floats:
@@ -101,13 +123,6 @@ def _ridge_weights(xx: Floats, xy: Floats, n: int, penalty: float) -> Floats:
     return scaled
 
 
-def _follow(wanted: Floats, band: float) -> Floats:
+def _follow(wanted: Floats, band: Floats | float) -> Floats:
     """Trade only as far as it takes to be within `band` of the wanted position."""
     return Bands(*np.clip([wanted - band, wanted + band], -1, 1)).follow()
-
-
-def _score(market: Market, decisions: NDArray[np.intp], position: Floats, returns: Floats) -> float:
-    lots = position * market.max_lots
-    cost_rates = CostRates(*(column[decisions] for column in market.cost_rates))
-    gross = lots * returns * market.mid_open[decisions] * market.contract.money_per_price_per_lot
-    return sharpe(cost_rates.net(gross, lots), days_a_year=1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise, starmap
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from sacmt5.evidence.risk import assess_risk
 from sacmt5.evidence.stress import stress_books
 from sacmt5.evidence.verdict import decide, significance
 from sacmt5.evidence.warnings import account_warnings, profit_warnings
+from sacmt5.market.folds import Fold
 from sacmt5.market.market import Market
 from sacmt5.market.policies import without_guards, without_halts
 from sacmt5.market.simulator import Policy, simulate
@@ -31,8 +33,10 @@ TESTING, PROGRESS_BARS = "Testing the exported policy", 500
 class Backtest:
     market: Market
     learn: range
-    """The bars that the models learned from. It may be empty."""
+    """The bars that the first fold learned from. It may be empty."""
     test: range
+    refits: Sequence[int] = ()
+    """The test bars before which the policy learned again. The baselines do too."""
     policy: Policy
     """The exported actor. The same bar and holding must always give the same target."""
     sized_policy: Callable[[Market], Policy] | None = None
@@ -46,6 +50,12 @@ class Backtest:
     tries: int = 1
     seen_bars: int = 0
     """Test bars that the models had learned from."""
+
+    @property
+    def folds(self) -> list[Fold]:
+        later = [range(self.learn.start, bar) for bar in self.refits]
+        tests = starmap(range, pairwise([self.test.start, *self.refits, self.test.stop]))
+        return list(map(Fold, [self.learn, *later], tests))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -143,7 +153,7 @@ def _baseline_books(backtest: Backtest) -> dict[str, pd.DataFrame]:
         "reversal": (market, baselines.reversal_policy(market)),
     }
     if backtest.learn and not market.inputs.is_daily:
-        runs["hour_of_day"] = (market, baselines.hour_policy(market, backtest.learn))
+        runs["hour_of_day"] = (market, baselines.hour_policy(market, backtest.folds))
     if backtest.learn and backtest.features is not None:
-        runs["ridge"] = (market, baselines.ridge_policy(market, backtest.features, backtest.learn))
+        runs["ridge"] = (market, baselines.ridge_policy(market, backtest.features, backtest.folds))
     return {name: simulate(*run, backtest.test) for name, run in runs.items()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -46,16 +47,22 @@ class Look(Record):
     charges: tuple[float, ...] = ()
     """Each kind's mean in each hour of the day, as a price, so in no account's currency."""
     prices: PricePrint | None = None
+    same_try_as: str | None = None
+    """The identity of the look that a retraining went on from."""
 
     @property
-    def identity(self) -> tuple[object, ...]:
-        return self.first, self.last, self.fingerprint, self.units, self.charges
+    def identity(self) -> str:
+        own = self.model_dump_json(include={"first", "last", "fingerprint", "units", "charges"})
+        return self.same_try_as or hashlib.sha256(own.encode()).hexdigest()
 
 
-def count_try(market: Market, test: range, model: str, weight: int = 1) -> int:
+def count_try(
+    market: Market, test: range, model: str, weight: int = 1, continues: Sequence[str] = ()
+) -> int:
     """Record a look by `model`, a hash, at the bars `test`. Return the tries that it is one of.
 
-    `weight` is how many this one is worth, for a model that was chosen from several.
+    `weight` is how many this one is worth, for a model that was chosen from several. A model that
+    only adds folds to one of the hashes in `continues` is that model's first try again.
     """
     first, last = market.bars.time[[test[0], test[-1]]].tolist()
     lead_bar = np.searchsorted(market.bars.time, market.bars.time[test.start] - PRINT_LEAD)
@@ -73,6 +80,9 @@ def count_try(market: Market, test: range, model: str, weight: int = 1) -> int:
     path = home() / LEDGER
     with FileLock(path.with_suffix(".lock")):
         looks = _read(path)
+        if begun := next((one for one in looks if one.model in continues), None):
+            look = look.model_copy(update={"same_try_as": begun.identity, "weight": begun.weight})
+            weight = begun.weight
         # A repeat is stored as the try that it repeats, so small steps can't add up to a free one.
         if repeated := next((one for one in looks if _repeats(look, one, market)), None):
             look = repeated.model_copy(update={"market": look.market, "weight": weight})
@@ -107,7 +117,7 @@ def _tries(look: Look, looks: list[Look], symbol: str) -> int:
     old_names = {_format_1_name(name) for one in names for name in (symbol, *aliases(one))}
     old_names.update(FILE_WORDS.split())  # FTMO or DATA was a file's first word: any market's.
 
-    weights: dict[tuple[object, ...], int] = {}
+    weights: dict[str, int] = {}
     for other, same_prices in zip(looks, by_prices, strict=True):
         name = identify(other.market).market
         if other.prices:

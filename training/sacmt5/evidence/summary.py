@@ -1,15 +1,15 @@
 """A run's summary: the judgement, and what was judged."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
-from sacmt5.evidence.evaluation import Evaluation
+from sacmt5.evidence.evaluation import Evaluation, Metrics
 from sacmt5.export.runtime import Signature
 from sacmt5.history.clock import Clock
 from sacmt5.history.contract import Contract
 from sacmt5.inputs.spec import FORMAT_1, InputSpec
 from sacmt5.market.costs import Costs
-from sacmt5.market.dips import ROLLOVER_HOURS, Hours
+from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours
 from sacmt5.market.rules import Rules
 from sacmt5.record import Record
 
@@ -22,6 +22,24 @@ class Period(Record):
     bars: int
 
 
+class FoldSummary(Record):
+    """The weights that trade from one day until the next fold's."""
+
+    first_day: date
+    learned_bars: int
+    """All those before that day."""
+    trust: float
+    """The share of its usual size that the evidence allowed, 0..1."""
+    mean_lots: float
+    """Its mean size on held-out learning bars. At 0 it is flat."""
+    validation_sharpe: float
+    """On those bars, after costs."""
+    signals: dict[str, float]
+    """The inputs that it mostly trades on, with their shares."""
+    test: Metrics | None
+    """What it made. The last fold starts after the bars, and has none."""
+
+
 class Summary(Evaluation):
     """`summary.json`: the judgement, and all that it takes to deploy the models."""
 
@@ -30,10 +48,12 @@ class Summary(Evaluation):
     """Unique to the models, and a valid MQL5 identifier, such as EURUSD_3fa9c2d1."""
     simulated: bool
     refit: bool = False
-    """The models learned from the test bars too. The verdict is then about the method."""
+    """Of format 1: the models learned from the test bars too, so the verdict is of the method."""
     learned: Period
     """The bars that the models learned from. They have seen nothing later."""
     tested: Period
+    folds: tuple[FoldSummary, ...] = ()
+    """Each day is traded with weights learned before it. Format 1 has one set for any day."""
     clock: Clock
     inputs: InputSpec = FORMAT_1
     contract: Contract
@@ -41,6 +61,7 @@ class Summary(Evaluation):
     rules: Rules
     guarded_hours: Hours = ROLLOVER_HOURS
     """When the bid dips, and the models don't trade. Format 1 had no others."""
+    later_guards: Guards = ()
     notes: tuple[str, ...]
     """What was repaired, assumed or worth knowing, in plain sentences."""
     models: dict[str, Signature]
@@ -49,3 +70,7 @@ class Summary(Evaluation):
     """Of the same policy as other releases exported it. Their EAs' journals still reconcile."""
     bars_sha256: str
     versions: dict[str, str]
+
+    @property
+    def all_models_sha256(self) -> tuple[str, ...]:
+        return self.models_sha256, *self.earlier_models_sha256

@@ -5,23 +5,26 @@ import logging
 
 import numpy as np
 import onnx
-import tf2onnx
 
 from sacmt5.agent.agent import Agent
 from sacmt5.backend import tf
 from sacmt5.export.checks import IR_VERSION, OPSET, Reference, require_agreement, require_portable
 from sacmt5.export.probes import nudged, probe_rows
 from sacmt5.export.runtime import ROLES, Model, Models
+from sacmt5.inputs.spec import DAY, EPOCH, Singles
+
+# isort: split
+import tf2onnx  # After the backend, which starts TensorFlow quietly.
 
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
 
-NUDGES = 3
+NUDGES, KINDS_OF_PROBE = 3, 4
 ACTOR_PORTS, CRITIC_PORTS = ("row", "target_mean_log_std"), ("row_and_position", "q")
 
 
 def export_models(agent: Agent) -> Models:
     """The three share their features, so one graph is converted and each is cut out of it."""
-    signature = [tf.TensorSpec((1, agent.preprocessor.inputs.row_size + 1), tf.float32)]
+    signature = [tf.TensorSpec((1, agent.inputs.row_size + 1), tf.float32)]
     traced = tf.function(lambda rows: agent.answer(rows), signature, autograph=False)
     whole, _ = tf2onnx.convert.from_function(traced, signature, opset=OPSET)
     models = []
@@ -36,12 +39,19 @@ def export_models(agent: Agent) -> Models:
     return Models(*models)
 
 
+def dated_probes(agent: Agent) -> Singles:
+    """They take turns on each fold's first day, and on the day before it."""
+    rows = probe_rows(agent.inputs)
+    if days := [(day - EPOCH).days - back for day in agent.first_days for back in (1, 0)]:
+        agent.inputs.split(rows).now[:, DAY] = np.resize(np.repeat(days, KINDS_OF_PROBE), len(rows))
+    return rows
+
+
 def references(agent: Agent) -> dict[str, Reference]:
-    spec = agent.preprocessor.inputs
-    rows, found = probe_rows(spec), {}
+    spec, rows, found = agent.inputs, dated_probes(agent), {}
     trials = np.concatenate([rows, *(nudged(spec, rows, seed) for seed in range(NUDGES))])
-    for role, output in zip(ROLES, agent.answer(tf.constant(trials)), strict=True):
-        answers, *moved = np.split(output.numpy(), 1 + NUDGES)
+    for role, output in zip(ROLES, agent.answers(trials), strict=True):
+        answers, *moved = np.split(output, 1 + NUDGES)
         inputs = rows[:, : spec.row_size] if role == "actor" else rows
         found[role] = Reference(inputs, answers, np.abs(moved - answers).max(axis=0))
     return found

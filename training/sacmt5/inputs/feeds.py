@@ -62,6 +62,11 @@ def feed_dates(spec: InputSpec, bars: Bars, clock: Clock) -> Times:
     return bar_opens(bars.time if spec.rebuilt_from else clock.to_server(bars.time), D1)
 
 
+def decision_days(spec: InputSpec, bars: Bars, clock: Clock) -> Times:
+    """The day in the row at each bar, which picks the fold."""
+    return (feed_dates(spec, bars, clock) if spec.is_daily else bars.time).astype("datetime64[D]")
+
+
 def feed_days(spec: InputSpec, bars: Bars, servers: Bars) -> Bars:
     """The D1 feed's bars. `servers` are the server's own."""
     if spec.rebuilt_from is None or bars.timeframe == D1:

@@ -4,6 +4,8 @@ Bars are bid prices. When the spread widens for a moment the bid dips, and a bar
 doesn't show it. Nobody can buy at that bid, yet it is the strongest pattern in real data.
 """
 
+from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from sacmt5.history.timeframes import Timeframe
 from sacmt5.inputs.spec import MOST_GUARDED_HOURS
 
 Hours = tuple[int, ...]
+Guards = tuple[tuple[date, Hours], ...]
+"""The guarded hours from each day on, where later folds found more. A daily policy has none."""
 
 ROLLOVER_HOURS: Hours = (0, 1)
 LONGEST_DIP_HOURS = 3
@@ -49,6 +53,14 @@ def dipped_hours(bars: Bars) -> Hours:
         if falls[first - 1] and ends:
             hours |= set(range(first, ends[0] + 1))
     return tuple(sorted(hours))
+
+
+def later_guards(bars: Bars, first_hours: Hours, days: Sequence[date]) -> Guards:
+    """From each of these days: the first fold's hours, and those that the bars before it show."""
+    shown = (dipped_hours(bars[bars.time < np.datetime64(day)]) for day in days)
+    hours = [tuple(sorted({*first_hours, *more})) for more in shown]
+    changes = zip(days, hours, [first_hours, *hours], strict=False)
+    return tuple((day, new) for day, new, old in changes if new != old)
 
 
 def is_guarded(hours: Hours) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """Bars with the price of trading on each of them."""
 
-from dataclasses import dataclass, field
-from datetime import timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,10 +16,10 @@ from sacmt5.history.contract import Contract
 from sacmt5.history.markets import AssetClass, identify
 from sacmt5.history.resampling import server_days, server_rows
 from sacmt5.history.timeframes import D1
-from sacmt5.inputs.feeds import FeedBars, feed_dates, feed_days
+from sacmt5.inputs.feeds import FeedBars, decision_days, feed_dates, feed_days
 from sacmt5.inputs.spec import EPOCH, InputSpec
 from sacmt5.market.costs import Costs, completed, swaps
-from sacmt5.market.dips import ROLLOVER_HOURS, Hours, follows_break, is_guarded
+from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours, follows_break, is_guarded
 from sacmt5.market.row import Rows
 from sacmt5.market.rules import Rules
 from sacmt5.market.spreads import charged_spreads
@@ -79,6 +79,8 @@ class Market:
     spread_assumed: NDArray[np.bool_]
     cost_rates: CostRates
     guarded_hours: Hours
+    """Those whose closes the features step over. The first fold doesn't trade in them."""
+    later_guards: Guards
     dipped: NDArray[np.bool_]
     """Bars that open on a dipped bid."""
     frozen: NDArray[np.bool_]
@@ -90,7 +92,7 @@ class Market:
     def rows(self) -> Rows:
         return Rows(self.inputs, self.bars, self.days, self.clock, self.other_bars)
 
-    @property
+    @cached_property
     def first_bar(self) -> int:
         """The first with enough before it for a decision."""
         return int(np.append(self.rows.is_warm, True).argmax())
@@ -99,6 +101,25 @@ class Market:
     def dates(self) -> Times:
         """The day of the D1 feed that each bar lies in."""
         return feed_dates(self.inputs, self.bars, self.clock)
+
+    @cached_property
+    def decision_days(self) -> Times:
+        return decision_days(self.inputs, self.bars, self.clock)
+
+    def first_bar_from(self, day: date) -> int:
+        return int(np.searchsorted(self.decision_days, np.datetime64(day)))
+
+    def guarded_hours_after(self, end_bar: int) -> Hours:
+        """Of a fold that learned the bars before this one."""
+        later = [hours for day, hours in self.later_guards if self.first_bar_from(day) <= end_bar]
+        return later[-1] if later else self.guarded_hours
+
+    def guarding(self, hours: Hours) -> "Market":
+        """As if these hours had always been guarded."""
+        if (hours, ()) == (self.guarded_hours, self.later_guards):
+            return self
+        dipped = _dipped(self.bars, hours, ())
+        return replace(self, dipped=dipped, frozen=dipped)
 
     @property
     def bars_a_decision(self) -> int:
@@ -142,6 +163,9 @@ class Market:
             costs=self.costs,
             rules=self.rules,
             guarded_hours=self.guarded_hours,
+            later_guards=tuple(
+                one for one in self.later_guards if self.first_bar_from(one[0]) < end_bar
+            ),
         )
 
 
@@ -153,6 +177,7 @@ def open_market(
     costs: Costs,
     rules: Rules,
     guarded_hours: Hours = ROLLOVER_HOURS,
+    later_guards: Guards = (),
     days: Bars | None = None,
     other_bars: FeedBars | None = None,
     inputs: InputSpec | None = None,
@@ -191,7 +216,7 @@ def open_market(
         swap_long_per_lot=swap_long,
         swap_short_per_lot=swap_short,
     )
-    dipped = _dipped(bars, guarded_hours) & rules.rollover_guard
+    dipped = _dipped(bars, guarded_hours, later_guards) & rules.rollover_guard
     return Market(
         bars=bars,
         days=days,
@@ -205,6 +230,7 @@ def open_market(
         spread_assumed=spreads.assumed,
         cost_rates=cost_rates,
         guarded_hours=guarded_hours if rules.rollover_guard else (),
+        later_guards=later_guards,
         dipped=dipped,
         frozen=~_first_of_each_day(feed_dates(inputs, bars, clock), contract, ~dipped)
         if inputs.is_daily
@@ -213,11 +239,15 @@ def open_market(
     )
 
 
-def _dipped(bars: Bars, guarded_hours: Hours) -> NDArray[np.bool_]:
+def _dipped(bars: Bars, guarded_hours: Hours, later_guards: Guards) -> NDArray[np.bool_]:
     if bars.timeframe == D1:  # They hold no later price to trade at.
         return np.zeros(len(bars), bool)
     after_break = follows_break(bars.time_of_day, np.roll(bars.time_of_day, 1), bars.timeframe)
-    return np.asarray(is_guarded(guarded_hours)[bars.hour] | after_break)
+    days = np.array([day for day, _ in later_guards], "datetime64[s]")
+    tables = np.array(
+        [is_guarded(guarded_hours), *(is_guarded(hours) for _, hours in later_guards)]
+    )
+    return np.asarray(tables[np.searchsorted(days, bars.time, "right"), bars.hour] | after_break)
 
 
 def _first_of_each_day(

@@ -1,7 +1,7 @@
 """Soft Actor-Critic over batches of transitions, many updates to each compiled call."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,8 +61,18 @@ class Learner:
         self.optimizer.build(self._weights)
         self._compiled = tf.function(self._updates, jit_compile=True, autograph=False)
 
-    def reset(self, settings: SacSettings, *, seed: int, action_scale: ArrayLike = 1.0) -> None:
-        """`action_scale` is half the width of each action's range, in its own units."""
+    def reset(
+        self,
+        settings: SacSettings,
+        *,
+        seed: int,
+        action_scale: ArrayLike = 1.0,
+        weights: Sequence[Sequence[ArrayLike]] = (),
+    ) -> None:
+        """`action_scale` is half the width of each action's range, in its own units.
+
+        `weights` are the actor's and each critic's, where they are not to start at random.
+        """
         self.settings, self.seed = settings, seed
         log_scale = np.log(action_scale) * np.ones(self.architecture.actions)
         hyperparameters = {
@@ -81,6 +91,8 @@ class Learner:
         rng = np.random.default_rng(seed)
         for network in [self.actor, *self.critics] + ([self.value] if self.value else []):
             network.randomise(rng)
+        for network, given in zip([self.actor, *self.critics], weights, strict=False):
+            network.set_weights(given)
         for target, tracked in zip(self.targets, self.tracked, strict=True):
             target.set_weights(tracked.get_weights())
         self.log_alpha.assign(np.full(self.log_alpha.shape, math.log(settings.alpha), np.float32))

@@ -28,7 +28,7 @@ from sacmt5.runs.experiment import (
     period,
     settle_to_date,
 )
-from sacmt5.runs.results import write_results
+from sacmt5.runs.results import with_results, write_results
 from sacmt5.steps.evaluate.inherited import inherit, require_baked_rules
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.steps.settings import DEFAULTS, Settings, read_toml
@@ -82,13 +82,15 @@ def evaluate(
         costs=settings.costs,
         rules=settings.rules,
         guarded_hours=trained.guarded_hours,
+        later_guards=trained.later_guards,
     )
 
-    test = _test_bars(history, market, dated)
+    asked_for = _test_bars(history, market, dated)
+    test = _within_the_folds(trained, market, asked_for)
 
     simulated, tested = contract.symbol == SIMULATED, period(market.bars, test)
-    learned_elsewhere = trained.simulated and not simulated
-    seen_bars = 0 if learned_elsewhere else _learned_bars(trained, market.bars[test.start :])
+    never_learned = trained.folds or (trained.simulated and not simulated)
+    seen_bars = 0 if never_learned else _learned_bars(trained, market.bars[test.start :])
     backtest = Backtest(
         market=market,
         learn=range(0),
@@ -104,6 +106,7 @@ def evaluate(
         "simulated": simulated,
         "refit": False,
         "tested": tested,
+        "folds": with_results(trained.folds, result),
         "clock": market.clock,
         "contract": market.contract,
         "costs": market.costs,
@@ -113,13 +116,15 @@ def evaluate(
             *date_notes,
             *market_notes(market),
             *_short_feed_note(market, test),
-            *_advice(trained, market, seen_bars),
+            *_advice(trained, market, asked_for, seen_bars),
         ),
         "bars_sha256": market.bars.sha256(),
     }
     with new_folder(out) as draft:
         summary = trained.model_copy(update=dict(result.judgement) | changes)
-        write_results(draft, summary, result, run=run.folder, bars=history.path)
+        write_results(
+            draft, summary, result, run=run.folder, bars=history.path, flat_from=asked_for.start
+        )
     return open_run(out)
 
 
@@ -150,14 +155,25 @@ def _test_bars(history: History, market: Market, dated: range) -> range:
     return test
 
 
+def _within_the_folds(trained: Summary, market: Market, bars: range) -> range:
+    """The flat days before the first fold are no part of the evidence, unless they are all."""
+    first = market.first_bar_from(trained.folds[0].first_day) if trained.folds else 0
+    return range(max(bars.start, first), bars.stop) if first < bars.stop - 1 else bars
+
+
 def _learned_bars(trained: Summary, bars: Bars) -> int:
-    """By time alone, whatever the symbol, since markets move together."""
+    """Of a run of format 1. By time alone, whatever the symbol, since markets move together."""
     first, last = np.datetime64(trained.learned.first), np.datetime64(trained.learned.last)
     return int(((bars.time >= first) & (bars.time <= last)).sum())
 
 
-def _advice(trained: Summary, market: Market, seen_bars: int) -> list[str]:
+def _advice(trained: Summary, market: Market, bars: range, seen_bars: int) -> list[str]:
     notes = []
+    if trained.folds and bars.start < market.first_bar_from(trained.folds[0].first_day):
+        notes.append(
+            f"The policy is flat before {trained.folds[0].first_day}, since it has no weights that "
+            "were learned before those days."
+        )
     if seen_bars:
         notes.append(
             f"The models learned until {trained.learned.last:%Y-%m-%d}. For a fair test, pass "

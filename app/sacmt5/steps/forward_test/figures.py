@@ -23,15 +23,15 @@ NO_FIGURE = "-"
 
 
 def unseen_days(summary: Summary) -> tuple[date, date]:
-    """The first whole day that the models never saw, and the last day of the run's test.
+    """The first whole day of the run's test that the models never saw, and its last day.
 
-    Both are the server's. For a refit the first comes after the last.
+    Both are the server's. For a refit of format 1 the first comes after the last.
     """
     learned, first_tested, last_tested = (
         _server_day(summary, time)
         for time in (summary.learned.last, summary.tested.first, summary.tested.last)
     )
-    return max(learned + DAY, first_tested), last_tested
+    return first_tested if summary.folds else max(learned + DAY, first_tested), last_tested
 
 
 def side_by_side(
@@ -65,7 +65,7 @@ def _python_figures(
     if report.from_date < first_unseen or report.to_date > last_tested + DAY:
         return None
     if kind == "wizard":
-        # Only the whole test's figure is kept, which after a walk-forward is of several models.
+        # Only the whole test's figure is kept, which in format 1 may be of several models.
         whole_test = first_unseen - _server_day(summary, summary.tested.first) <= DAY
         if not whole_test or (report.from_date, report.to_date) != (
             first_unseen,
@@ -136,7 +136,8 @@ def quality_percent(report: StrategyReport) -> int | None:
 
 
 def _overlaps_training(summary: Summary, report: StrategyReport) -> bool:
-    return report.from_date <= _server_day(summary, summary.learned.last)
+    """With folds it can't, since each day's weights were learned before it."""
+    return not summary.folds and report.from_date <= _server_day(summary, summary.learned.last)
 
 
 def _server_day(summary: Summary, standard_time: datetime) -> date:

@@ -69,6 +69,7 @@ def replay_market(stretch: Stretch, summary: Summary, *, assumed_costs: bool = F
         costs=costs,
         rules=rules,
         guarded_hours=summary.guarded_hours,
+        later_guards=summary.later_guards,
     )
     # A daily EA that was off at its hour decides later. The test shows that, and this follows it.
     waits = [True] * setup.window_bars + [turn.decision.note == "waits" for turn in stretch.turns]

@@ -42,12 +42,10 @@ class Settings(Record):
     """The clock that the file is written in. Unset, it is read from the bars."""
     day_first: bool | None = None
     """How to read a date such as 01/02/2024, where the file doesn't show it."""
-    test_share: float = Field(default=1 / 3, ge=0.05, le=0.9)
-    """The share of the bars, at the end, that is kept for the test."""
-    walk_forward: int = Field(default=0, ge=0, le=100)
-    """Train again before each of this many slices of the test. 0 trains once."""
-    refit: bool = False
-    """Also train a model on all the bars, for deployment."""
+    test_share: float | None = Field(default=None, ge=0.05, le=0.9)
+    """Of the bars, at the end. Unset, it is about four fifths, or a third with `walk_forward`."""
+    walk_forward: int | None = Field(default=None, ge=0, le=100)
+    """Learn again before each of this many slices of the test. Unset, it learns again yearly."""
     contract: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Terms of the symbol that replace those pulled or assumed."""
     costs: Costs = Costs()
@@ -115,6 +113,7 @@ def read_toml(path: Path) -> Tree:
     try:
         tree = tomllib.loads(path.read_text("utf-8-sig"))
         _require_shallow(tree)
+        tree.pop("refit", None)  # Format 1's config.toml has it. Every run now ends in a refit.
     except UnicodeDecodeError as error:
         raise UserError(
             f"{path} is not UTF-8 text, as TOML must be. Save it again with the encoding UTF-8."

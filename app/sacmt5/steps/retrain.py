@@ -1,0 +1,151 @@
+"""Add a fold to a run, on bars that are newer than its own."""
+
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from sacmt5.errors import UserError
+from sacmt5.evidence.summary import Summary
+from sacmt5.files import require_unused
+from sacmt5.history.bars import COLUMNS, Bars
+from sacmt5.history.load import History
+from sacmt5.history.markets import identify
+from sacmt5.inputs.feeds import decision_days, feed_days
+from sacmt5.market.dips import later_guards
+from sacmt5.market.market import open_market
+from sacmt5.market.notes import market_notes
+from sacmt5.progress import Progress, silent
+from sacmt5.runs.experiment import Experiment, as_history
+from sacmt5.runs.kept_bars import read_bars
+from sacmt5.steps.run_folder import CONFIG, Run, open_run
+from sacmt5.steps.settings import Settings, load_settings
+from sacmt5.steps.train import new_run_folder
+
+FEWEST_NEW_DAYS, FEWEST_SHARED_BARS = 5, 20
+LEAST_AGREEMENT = 0.8
+"""The correlation of returns on the shared bars. Another clock or symbol falls far short of it."""
+LARGEST_PRICE_GAP = 0.02
+
+
+def retrain(
+    run_folder: Path | str,
+    bars: Path | str | History,
+    out: Path | str | None = None,
+    *,
+    clock: str | None = None,
+    day_first: bool | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """Write a new run at `out`. `bars` must overlap the run's last ones, and may go further back.
+
+    The run's last fold is tested on the newer bars, and then one more learns from them all.
+    """
+    run = open_run(run_folder)
+    run.require_trained()
+    if out is not None:
+        require_unused(Path(out))
+    if not run.summary.folds:
+        raise UserError(
+            f"{run.folder} has no folds to add to. Train on the whole history instead: "
+            f'sacmt5 train BARS --config "{run.folder / CONFIG}"'
+        )
+    progress("Reading the bars")
+    settings = load_settings(config=run.folder / CONFIG)
+    settings = settings.model_copy(update={"to_date": None, "cutoff": None})
+    reading = settings.model_copy(update={"symbol": None}).changed(clock=clock, day_first=day_first)
+    experiment = _extended(run, as_history(bars, reading), settings)
+    folder = Path(out or new_run_folder(run.summary.contract.symbol))
+
+    progress("Starting TensorFlow")
+    from sacmt5.runs.training import run_experiment  # Late, so that bad input is refused at once.
+
+    tries = run.summary.significance.tries
+    return run_experiment(
+        experiment, folder, progress=progress, tries=tries, notes=(), continued=run
+    )
+
+
+def _extended(run: Run, history: History, settings: Settings) -> Experiment:
+    """On the run's own bars and terms, so that none of its positions can change."""
+    trained, (old_bars, old_days) = run.summary, read_bars(run)
+    spec, history = trained.inputs, history.at(trained.inputs.timeframe)
+    _require_same_market(trained, old_bars, history)
+    assert history.days is not None
+    point = history.contract(history.bars).point
+    newer = replace(
+        history.bars, spread_points=history.bars.spread_points * (point / trained.contract.point)
+    )
+    bars = _joined(old_bars, newer)
+    bar_days = decision_days(spec, bars, history.clock)
+    if (count := len(np.unique(bar_days[len(old_bars) :]))) < FEWEST_NEW_DAYS:
+        raise UserError(
+            f"The run's bars end on {trained.learned.last:%Y-%m-%d}, and these have {count} days "
+            f"after that. A fold needs {FEWEST_NEW_DAYS}. Export or pull newer bars."
+        )
+    first_days = (
+        *(fold.first_day for fold in trained.folds),
+        bar_days[-1].item() + timedelta(days=1),
+    )
+    guards = trained.rules.rollover_guard and not spec.is_daily
+    market = open_market(
+        bars,
+        days=_joined(old_days, feed_days(spec, bars, history.days)),
+        inputs=spec,
+        clock=history.clock if spec.rebuilt_from else trained.clock,
+        contract=trained.contract,
+        costs=trained.costs,
+        rules=trained.rules,
+        guarded_hours=trained.guarded_hours,
+        later_guards=later_guards(bars, trained.guarded_hours, first_days[1:]) if guards else (),
+    )
+    note = f"This run goes on from {trained.name}, with {len(bars) - len(old_bars):,} newer bars."
+    return Experiment(
+        settings=settings,
+        market=market,
+        first_days=first_days,
+        notes=(note, *history.notes, *market_notes(market)),
+        bars_path=history.path,
+    )
+
+
+def _require_same_market(trained: Summary, old: Bars, history: History) -> None:
+    symbol, new = trained.contract.symbol, history.bars
+    if (
+        history.named
+        and identify(history.symbol).known
+        and identify(history.symbol).market != identify(symbol).market
+    ):
+        raise UserError(
+            f"The run learned {symbol}, and these bars are {history.symbol}. Give {symbol}'s."
+        )
+    if (new.timeframe, history.has_weekends) != (old.timeframe, trained.contract.trades_weekends):
+        weekends = " with weekends" if trained.contract.trades_weekends else " without weekends"
+        raise UserError(
+            f"The run learned from {old.timeframe.name} bars{weekends}. Give the same kind."
+        )
+    _, in_old, in_new = np.intersect1d(old.time, new.time, return_indices=True)
+    if len(in_old) < FEWEST_SHARED_BARS:
+        start = old.time[-2 * FEWEST_SHARED_BARS].astype("datetime64[D]")
+        raise UserError(
+            f"These bars hardly overlap the run's, so they can't be checked against them. Export "
+            f"or pull from {start} or earlier."
+        )
+    prices = np.log([old.close[in_old], new.close[in_new]])[:, -10 * FEWEST_SHARED_BARS :]
+    agreement, gap = np.corrcoef(np.diff(prices))[0, 1], np.abs(prices[0] - prices[1]).max()
+    if not (agreement > LEAST_AGREEMENT and gap < LARGEST_PRICE_GAP):
+        raise UserError(
+            "On the dates that they share, these prices are not the run's: they are of another "
+            f"symbol, or on another clock than {history.clock.name}. Give the same broker's bars, "
+            "or pass --clock."
+        )
+
+
+def _joined(old: Bars, new: Bars) -> Bars:
+    new = new[new.time > old.time[-1]]
+    columns = {name: np.r_[getattr(old, name), getattr(new, name)] for name in COLUMNS}
+    late_open = None
+    if old.late_open is not None and new.late_open is not None:
+        late_open = np.r_[old.late_open, new.late_open]
+    return replace(old, **columns, late_open=late_open, has_asks=old.has_asks and new.has_asks)
