@@ -10,6 +10,7 @@ NAMES = (
     "verdicts",
     "false_edges",
     "verdict_power",
+    "watching",
     "real",
     "pendulum",
     "dqn",

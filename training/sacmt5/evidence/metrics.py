@@ -42,6 +42,12 @@ def block_days(days: int) -> int:
     return max(1, round(math.cbrt(days)))
 
 
+def long_run_variance(daily: Floats) -> float:
+    """The variance of a long sum, for each day in it, from the sums of overlapping blocks."""
+    length = block_days(len(daily))
+    return float(np.mean(np.convolve(daily - daily.mean(), np.ones(length), "valid") ** 2) / length)
+
+
 def resampled_blocks(
     daily: Floats, *, days: int, resamples: int
 ) -> tuple[Floats, NDArray[np.intp]]:
