@@ -62,7 +62,7 @@ NOISES = (normal, fat_tails, rare_losses, rare_gains, clustered, in_runs, mostly
 
 
 def accounts(noise, sharpe, *, test_years, years, passed=True, count=ACCOUNTS, seed=SEED):
-    """The promises of tests, and the noise of the days after. `passed` keeps those that beat luck."""
+    """Promises, and the noise of the days after. `passed` keeps only tests that beat luck."""
     rng, test_days, promises, later = np.random.default_rng(seed), test_years * YEAR, [], []
     while len(later) < count:
         days = noise(rng, (count, test_days + years * YEAR))

@@ -20,6 +20,7 @@ def test_a_start_lists_the_models_the_contract_and_every_input(desk):
     inputs |= {"ServerUtcHours": 13, "FlatOverWeekend": False, "Sample": True, "Shadow": False}
     desk.start(**inputs)
     terms = {"symbol": "EURUSD", "point": "1e-05", "lot_step": 0.01, "units_per_lot": 100_000}
+    terms["currency"] = "USD"
     terms |= {"bar_seconds": 3600, "window_bars": 240}
     terms["sha256"] = scripted_models().sha256()
     written = {note.lower() for note in desk.journal("setting")["note"]}

@@ -267,6 +267,8 @@ class Chart(Text, Files, Onnx):
         return float(self.terminal.statistics[name])
 
     def account(self, name):
+        if name == "ACCOUNT_CURRENCY":
+            return self.broker.contract.account_currency if self.terminal.knows_account else ""
         if not self.terminal.knows_account and name not in ("ACCOUNT_LOGIN", "ACCOUNT_SERVER"):
             return 0
         if name in ("ACCOUNT_EQUITY", "ACCOUNT_BALANCE"):

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from sacmt5.evidence.evaluation import Metrics, Performance
 from sacmt5.evidence.metrics import drawdowns, sharpe
-from sacmt5.history.bars import Floats
+from sacmt5.history.bars import Floats, Times
 from sacmt5.history.timeframes import D1
 from sacmt5.market.market import Market
 from sacmt5.market.simulator import CHARGES
@@ -16,12 +16,18 @@ def days_a_year(market: Market) -> int:
     return 365 if market.contract.trades_weekends else 260
 
 
-def by_day(money: "pd.Series[float]") -> Floats:
-    """Sums over the days that have bars. A long bar that opens the week on Sunday is Monday's."""
-    day = money.index.to_numpy().astype("datetime64[D]")
+def trading_days(times: pd.Index) -> Times:
+    """The day of each bar. A long one that opens the week on Sunday is Monday's."""
+    day: Times = times.to_numpy().astype("datetime64[D]")
     if not np.is_busday(day, weekmask="Sat").any():
         day = np.busday_offset(day, 0, roll="forward")
-    return np.add.reduceat(money.to_numpy(np.float64), np.unique(day, return_index=True)[1])
+    return day
+
+
+def by_day(money: "pd.Series[float]") -> Floats:
+    """Sums over the days that have bars."""
+    first_bars = np.unique(trading_days(money.index), return_index=True)[1]
+    return np.add.reduceat(money.to_numpy(np.float64), first_bars)
 
 
 def with_costs(books: pd.DataFrame, factor: float) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sacmt5.errors import UserError
+from sacmt5.evidence.summary import Summary
 from sacmt5.history.clock import HOUR
 from sacmt5.history.clock.detection import detect_clock
 from sacmt5.history.resampling import bar_opens
@@ -100,16 +101,22 @@ def find_journals(common_files_folder: Path, run_name: str) -> list[Path]:
     return sorted(paths, key=lambda path: (path.stat().st_mtime_ns, len(path.name), path.name))
 
 
-def reconcile(run_folder: Path | str, journal: Path | str) -> Reconciliation:
-    """Replay the journal with the run's models. On the test's dates, compare with the test too."""
-    run, stretches = open_run(run_folder), read_journal(Path(journal))
-    summary, models = run.summary, run.models()
+def read_own_journal(summary: Summary, journal: Path) -> list[Stretch]:
+    stretches = read_journal(journal)
     own = (summary.models_sha256, *summary.earlier_models_sha256)
     if any(stretch.setup.sha256 not in own for stretch in stretches):
         raise UserError(
             f"{journal} was written by other models than those of {summary.name}. "
             "Give the run whose name the journal's folder has."
         )
+    return stretches
+
+
+def reconcile(run_folder: Path | str, journal: Path | str) -> Reconciliation:
+    """Replay the journal with the run's models. On the test's dates, compare with the test too."""
+    run = open_run(run_folder)
+    stretches = read_own_journal(run.summary, Path(journal))
+    summary, models = run.summary, run.models()
     true_clock = _true_clock(stretches)
     test = _Test(run, "another clock" if true_clock else "other bars")
     verdicts: list[Disagreement | None] = []

@@ -106,6 +106,9 @@ class Setup(BaseModel):
     """The model, the contract and the inputs, as they were at one start of the EA."""
 
     sha256: str
+    symbol: str = ""
+    currency: str = ""
+    """The account's. Journals of release 0.1.0 don't say."""
     point: Size
     lot_step: Size
     units_per_lot: Size

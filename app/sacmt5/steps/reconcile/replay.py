@@ -16,7 +16,7 @@ from sacmt5.market.costs import Costs
 from sacmt5.market.market import CostRates, Market, open_market
 from sacmt5.market.policies import replay
 from sacmt5.market.simulator import CHARGES, SWAP, Account
-from sacmt5.steps.reconcile.journal import Bar, Stretch, Turn
+from sacmt5.steps.reconcile.journal import Bar, Deal, Order, Stretch, Turn
 
 Q_TOLERANCE = 1e-3
 
@@ -108,6 +108,13 @@ def replay_stretch(stretch: Stretch, market: Market, models: Models) -> Iterator
         yield Replayed(turn, time, steps, bool(same_clock), bool(same_answer))
 
 
+def spread_and_slippage(deal: Deal, order: Order | None, turn: Turn, point: float) -> Floats:
+    """In price: the spread quoted for a deal, and how much worse than the quote it filled."""
+    spread = (order or turn.outcome).spread * point
+    quote = order.bid + spread * (deal.lots > 0) if order else deal.price
+    return np.array([spread, (deal.price - quote) * np.sign(deal.lots)])
+
+
 def costs_of(stretch: Stretch, summary: Summary) -> Floats:
     """What the EA's deals paid, then what the run assumes for them. The columns are `CHARGES`."""
     market = replay_market(stretch, summary, assumed_costs=True)
@@ -116,11 +123,9 @@ def costs_of(stretch: Stretch, summary: Summary) -> Floats:
     paid, assumed = costs = np.zeros((2, len(CHARGES)))
     for bar, turn in enumerate(stretch.turns, stretch.setup.window_bars):
         for deal, order in turn.fills:
-            money_per_price = deal.lots * contract.money_per_price_per_lot
-            spread = (order or turn.outcome).spread * point
-            quote = order.bid + spread * (deal.lots > 0) if order else deal.price
-            slippage = (deal.price - quote) * money_per_price
-            paid += abs(money_per_price) * spread / 2, -deal.commission, slippage, -deal.swap
+            money_per_price = abs(deal.lots) * contract.money_per_price_per_lot
+            spread, slippage = money_per_price * spread_and_slippage(deal, order, turn, point)
+            paid += spread / 2, -deal.commission, slippage, -deal.swap
             assumed[:SWAP] += CostRates(*cost_rates[bar]).charges(0.0, deal.lots)[:SWAP]
         if not stretch.setup.shadow:
             carried = turn.decision.held * contract.lot_step

@@ -44,6 +44,7 @@ private:
       m_journal.Write("start", TimeCurrent());
       m_journal.WriteSetting("sha256", run.sha256);
       m_journal.WriteSetting("symbol", _Symbol);
+      m_journal.WriteSetting("currency", AccountInfoString(ACCOUNT_CURRENCY));
       m_journal.WriteNumber("point", m_broker.book.point);
       m_journal.WriteNumber("lot_step", m_broker.book.ToLots(m_broker.book.least_units));
       m_journal.WriteNumber("units_per_lot", SymbolInfoDouble(_Symbol, SYMBOL_TRADE_CONTRACT_SIZE));
