@@ -13,6 +13,7 @@ from sacmt5.export.checks import ExportError
 from sacmt5.export.convert import export_models
 from sacmt5.export.runtime import Model, Models, actor_policy, safe_name
 from sacmt5.files import new_folder
+from sacmt5.market.features import with_hours
 from sacmt5.market.simulated import SIMULATED
 from sacmt5.progress import Progress
 from sacmt5.runs.article_tables import write_states
@@ -86,7 +87,7 @@ def _backtest(walk: Walk, actor: Model, tries: int) -> Backtest:
         sampled_policy=actor_policy(actor, market, noise_seed=experiment.settings.seed),
         learn_policy=ensemble.policy(market.allowed_steps),
         members=[bands.policy(market.allowed_steps) for bands in members],
-        features=np.c_[seen.values, seen.hour // 1 == np.arange(24)],
+        features=np.asarray(with_hours(seen)),
         tries=tries,
     )
 

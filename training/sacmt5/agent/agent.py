@@ -14,11 +14,11 @@ from sacmt5.agent.basis import Basis
 from sacmt5.agent.kind import Kind
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.preprocessor import Preprocessor
+from sacmt5.agent.wrapper import Wrapper, days_reached, held_position
 from sacmt5.backend import Tensor, keras, ops, tf
-from sacmt5.inputs.measures import lookup
-from sacmt5.inputs.spec import BAR_FIELDS, DAY, EPOCH, HOUR, NOW_HOUR, InputSpec, Parts, Singles
-from sacmt5.market.dips import Hours, follows_break
-from sacmt5.market.features import Features, daily_features, features
+from sacmt5.inputs.spec import DAY, EPOCH, InputSpec, Parts, Singles
+from sacmt5.market.dips import Hours
+from sacmt5.market.features import row_features
 from sacmt5.sac.networks import Network
 
 KINDS: dict[str, Kind] = {"band": Band(), "article": Article()}
@@ -52,16 +52,25 @@ class Agent:
     def kind(self) -> Kind:
         return KINDS[self.kind_name]
 
+    @property
+    def wrapper(self) -> Wrapper:
+        first, *later = (np.flatnonzero(fold.is_guarded).tolist() for fold in self.folds)
+        return Wrapper(
+            inputs=self.inputs,
+            guarded_hours=first if self.guarded_hours else (),
+            later_guards=tuple(zip(self.first_days[1:], later, strict=True)),
+            first_day=self.first_days[0] if self.first_days else None,
+        )
+
     def answer(self, rows: Tensor) -> list[Tensor]:
         """What the actor and each critic output, by the first row's fold.
 
         The rows end with the position to be valued.
         """
         parts = self.inputs.split(rows)
-        fold, has_begun = self.folds[0], None
+        fold = self.folds[0]
         if self.first_days:
-            begun = ops.sum(ops.cast(parts.now[0, DAY] >= self._day_numbers, "float32"))
-            index, has_begun = ops.cast(ops.relu(begun - 1), "int32"), begun > 0
+            index = ops.cast(ops.relu(days_reached(parts, self.first_days)[0, 0] - 1), "int32")
             fold = tf.nest.map_structure(lambda *each: _picked(each, index), *self.folds)
         observation = self._observation(parts, fold.preprocessor)
         action = self.kind.action(parts.position[None], observation.held)
@@ -69,7 +78,7 @@ class Agent:
             q1, q2 = (
                 ops.mean(critic(observation, action), 0)[:, None] for critic in self._networks[1:]
             )
-            return [self._act(parts, observation, fold, has_begun), q1, q2]
+            return [self._act(parts, observation, fold), q1, q2]
 
     def answers(self, rows: Singles) -> list[Singles]:
         """`answer`, for rows of any folds."""
@@ -112,42 +121,22 @@ class Agent:
         )
         return scope
 
-    def _act(
-        self, parts: Parts, observation: Observation, fold: FoldWeights, has_begun: Tensor
-    ) -> Tensor:
+    def _act(self, parts: Parts, observation: Observation, fold: FoldWeights) -> Tensor:
         """The target in whole lot steps, then the means, then the log deviations."""
-        held, allowed, spec = observation.held[0], parts.allowed, self.inputs
+        held = observation.held[0]
         plan, log_std = (ops.mean(x, 0) for x in self.kind.plan(self._networks[0], observation))
         mean = self.kind.mean(fold.size * plan, held)
         noise = parts.noise[:, : mean.shape[-1]]
         action = ops.tanh(mean + ops.minimum(fold.size, 1.0) * ops.exp(log_std) * noise)
-        target = ops.round(self.kind.position(action, held) * allowed) / allowed
-        if self.guarded_hours and not spec.is_daily:  # A daily policy is asked only after the dip.
-            hour = parts.now[:, NOW_HOUR, None]
-            last_hour = parts.feeds[0][:, HOUR - BAR_FIELDS, None]
-            dipped = (lookup(fold.is_guarded, hour) > 0) | follows_break(
-                hour, last_hour, spec.timeframe
-            )
-            target = tf.where(dipped, held, target)
-        if has_begun is not None:
-            target = tf.where(has_begun, target, 0.0)
+        target = self.wrapper.target(parts, self.kind.position(action, held))
         return ops.concatenate([target, mean, log_std], axis=1)
 
     def _observation(self, parts: Parts, fitted: Preprocessor) -> Observation:
-        seen, columns = self._features(parts), None
+        seen = row_features(self.inputs, parts, self.usual_volatility, self.guarded_hours)
+        columns = None
         if fitted.screen is not None:  # Whole rows are far quicker to gather, so they are turned.
             columns = ops.transpose(Basis(self.inputs)(seen) - fitted.screen.centre)
-        return fitted.observation(seen, columns, ops.clip(parts.held / parts.allowed, -1, 1)[None])
-
-    def _features(self, parts: Parts) -> Features:
-        spec = self.inputs
-        steps, *days = (
-            ops.transpose(ops.reshape(part, (-1, feed.bars, BAR_FIELDS)), (0, 2, 1))
-            for part, feed in zip(parts.feeds, spec.feeds, strict=True)
-        )
-        window = days[0] if spec.is_daily else steps
-        daily = daily_features(spec, days[0]) if days and not spec.is_daily else None
-        return features(spec, window, daily, parts.now, self.usual_volatility, self.guarded_hours)
+        return fitted.observation(seen, columns, held_position(parts)[None])
 
 
 def _picked(each_folds: tuple[Any, ...], index: Tensor) -> Tensor:

@@ -1,13 +1,15 @@
 """Simple rules that a learner must beat. Those with anything to fit see the learning bars only."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.evidence.metrics import sharpe
 from sacmt5.history.bars import Floats
+from sacmt5.history.timeframes import Timeframe
+from sacmt5.inputs.spec import CLOSE
 from sacmt5.market.bands import Bands
 from sacmt5.market.folds import Fold
 from sacmt5.market.market import CostRates, Market
@@ -21,6 +23,14 @@ RIDGE_PENALTIES = (0.01, 0.3, 10.0)
 RIDGE_BANDS = (0.0, 0.1, 0.2, 0.4, 0.7, 1.0)
 """Shares of a full position."""
 RIDGE_FOLDS = 4
+
+
+class Forecast(NamedTuple):
+    """The position wanted is `features @ weights + offset`, give or take `band`."""
+
+    weights: Floats
+    offset: float
+    band: float
 
 
 def flat_policy(market: Market) -> Policy:
@@ -45,11 +55,11 @@ def hour_policy(market: Market, folds: Sequence[Fold]) -> Policy:
     """Long or short in the hours whose mean return stood out, and flat in the others."""
     position = np.zeros(len(market.bars))
     for learn, test in folds:
-        position[test.start :] = _hourly_sides(market, learn)[market.bars.hour[test.start :]]
+        position[test.start :] = hourly_sides(market, learn)[market.bars.hour[test.start :]]
     return replay(market.allowed_steps * position)
 
 
-def _hourly_sides(market: Market, learn: range) -> Floats:
+def hourly_sides(market: Market, learn: range) -> Floats:
     decisions, returns = _tradable_returns(market, learn)
     hour = market.bars.hour[decisions]
     total, squares = np.bincount(hour, returns, 24), np.bincount(hour, returns**2, 24)
@@ -64,17 +74,14 @@ def ridge_policy(market: Market, features: NDArray[Any], folds: Sequence[Fold]) 
     """
     wanted, bands = np.zeros((2, len(market.bars)))
     for learn, test in folds:
-        rows, (weights, offset, band) = (
-            slice(test.start, test.stop),
-            _ridge(market, features, learn),
-        )
+        weights, offset, band = ridge_forecast(market, features, learn)
+        rows = slice(test.start, test.stop)
         wanted[rows], bands[rows] = features[rows] @ weights + offset, band
-    bands[market.frozen] = np.inf
-    return replay(market.allowed_steps * _follow(wanted, bands))
+    return _around(wanted, bands).policy(market.allowed_steps)
 
 
-def _ridge(market: Market, features: NDArray[Any], learn: range) -> tuple[Floats, float, float]:
-    """The weights, the offset and the band. That and the penalty come of cross-validation."""
+def ridge_forecast(market: Market, features: NDArray[Any], learn: range) -> Forecast:
+    """The band and the penalty come of cross-validation."""
     decisions, returns = _tradable_returns(market, learn)
     known = features[decisions].astype(np.float64)
     centre, scale = known.mean(axis=0), known.std(axis=0) + 1e-9
@@ -93,20 +100,29 @@ def _ridge(market: Market, features: NDArray[Any], learn: range) -> tuple[Floats
             ]
         )
         for band in RIDGE_BANDS:
-            lots = _follow(wanted, band) * market.max_lots
+            lots = _around(wanted, band).follow() * market.max_lots
             scores[penalty, band] = sharpe(
                 cost_rates.net(lots * money_per_lot, lots), days_a_year=1
             )
     penalty, band = max(scores, key=scores.__getitem__)
 
     weights = _ridge_weights(xx, xy, len(x), penalty) / scale
-    return weights, -centre @ weights, band
+    return Forecast(weights, -centre @ weights, band)
+
+
+def bars_in(hours: int, timeframe: Timeframe) -> int:
+    return round(hours / timeframe.hours)
 
 
 def _direction(market: Market, hours: int) -> Floats:
-    """The sign of the move over the closed bars of so many hours."""
-    close, bars = market.bars.close, round(hours / market.bars.timeframe.hours)
-    return np.pad(np.sign(close[bars:-1] - close[: -bars - 1]), (bars + 1, 0))
+    """The sign of the move over the closed bars of so many hours, as a row holds them."""
+    bars, rows = bars_in(hours, market.inputs.timeframe), market.rows
+    if market.inputs.is_daily and (days := rows.day_windows) is not None:
+        move = (days[:, -1, CLOSE] - days[:, -1 - bars, CLOSE])[rows.date_of_bar]
+    else:
+        close = market.bars.close.astype(np.float32)
+        move = np.pad(close[bars:-1] - close[: -bars - 1], (bars + 1, 0))
+    return np.asarray(np.sign(move), np.float64)
 
 
 def _tradable_returns(market: Market, bars: range) -> tuple[NDArray[np.intp], Floats]:
@@ -123,6 +139,6 @@ def _ridge_weights(xx: Floats, xy: Floats, n: int, penalty: float) -> Floats:
     return scaled
 
 
-def _follow(wanted: Floats, band: Floats | float) -> Floats:
+def _around(wanted: Floats, band: Floats | float) -> Bands:
     """Trade only as far as it takes to be within `band` of the wanted position."""
-    return Bands(*np.clip([wanted - band, wanted + band], -1, 1)).follow()
+    return Bands(*np.clip([wanted - band, wanted + band], -1, 1))

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from sacmt5.errors import UserError
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.feature_history import feature_history, usual_volatility
-from sacmt5.market.features import CLOCK_FACE, LIMIT
+from sacmt5.market.features import LIMIT, observed
 from sacmt5.market.market import Market
 from sacmt5.market.reward import money_unit, risk_penalty
 from sacmt5.market.simulator import Account, Policy
@@ -32,8 +32,7 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
         self.market, self.end_bar, self.risk_aversion = market, end_bar, risk_aversion
         usual = usual_volatility(market, end_bar)
         self.seen = feature_history(market, usual)
-        columns = [self.seen.values, CLOCK_FACE[market.bars.hour], np.log(self.seen.volatility)]
-        self.features: Singles = np.concatenate(columns, axis=1, dtype=np.float32)
+        self.features: Singles = np.asarray(observed(self.seen))
         self._unit = money_unit(market, float(usual.mean()))
         self._starts = market.first_bar + np.flatnonzero(
             ~market.frozen[market.first_bar : end_bar - 1]

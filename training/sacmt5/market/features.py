@@ -22,6 +22,7 @@ from sacmt5.inputs.spec import (
     WEEKDAY,
     YEAR_BARS,
     InputSpec,
+    Parts,
 )
 from sacmt5.market.dips import ROLLOVER_HOURS, DayOfBars, Hours
 
@@ -153,6 +154,25 @@ def features(
         month_place=month_place,
         state=3 * bar_row + day_column,
     )
+
+
+def row_features(spec: InputSpec, parts: Parts, usual: Tensor, guarded_hours: Hours) -> Features:
+    """From the rows that the exported models take."""
+    steps, *days = measures.windows_of(spec, parts).values()
+    window = days[0] if spec.is_daily else steps
+    daily = daily_features(spec, days[0]) if days and not spec.is_daily else None
+    return features(spec, window, daily, parts.now, usual, guarded_hours)
+
+
+def observed(seen: Features) -> Tensor:
+    """The environment's observation, but for the position held."""
+    clock = lookup(CLOCK_FACE, seen.hour[:, 0])
+    return ops.concatenate([seen.values, clock, ops.log(seen.volatility)], axis=1)
+
+
+def with_hours(seen: Features) -> Tensor:
+    """What the ridge baseline reads: the features, then 24 columns that mark the hour."""
+    return ops.concatenate([seen.values, lookup(np.eye(24, dtype="f4"), seen.hour[:, 0])], axis=1)
 
 
 def _clean_closes(spec: InputSpec, window: Tensor, guarded_hours: Hours) -> tuple[Tensor, Tensor]:
