@@ -3,27 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sacmt5.agent.basis import SLOW, Basis
+from sacmt5.agent.basis import FAST, HOUR, MONTH, SLOW, TURN, Basis
 from sacmt5.history.bars import Floats
 
-PRIOR_ODDS = 0.1
-"""That a slot holds a term of a given family, against its being empty."""
-PAIR_ODDS = 1.0
-"""Against those of a term alone."""
+FAMILY_ODDS = {FAST: 0.5, SLOW: 0.1, HOUR: 0.1, TURN: 0.05, MONTH: 0.03}
+"""That the first slot holds one of the family's columns alone, against its being empty."""
+PAIR_ODDS = 0.1
+"""The same for each pairing of two families."""
+NEXT_SLOT_ODDS = 0.3
+"""Against the slot before. A market has few effects, and each spare slot lets in some noise."""
 SLOW_PAIR_ODDS = 0.3
 """Against those of other pairs. A slow input has few turns in a history, and so fits by luck."""
 HOURLY_EFFECTS = np.array([0.004, 0.012, 0.036])
 """The deviations of a real term's correlation with the next hour's return."""
-QUICK_SIZES, SLOW_SIZES = (0.1, 0.3, 0.6), (0.4, 0.4, 0.2)
+QUICK_SIZES, SLOW_SIZES = (0.05, 0.25, 0.7), (0.4, 0.4, 0.2)
 """The chance of each. A slow effect is cheap to trade, so only a small one would have lasted."""
 
 
 def log_prior(basis: Basis, left: NDArray[np.int32], right: NDArray[np.int32]) -> Floats:
-    """Each family alone, and each pairing of two families, is about as likely as any other."""
+    """A family's odds are shared out evenly among its terms."""
     sizes, one, other = np.bincount(basis.families), basis.families[left], basis.families[right]
     partners = sizes[other] / np.where(one == other, 2, 1)
     pair_odds = PAIR_ODDS * np.where((one == SLOW) | (other == SLOW), SLOW_PAIR_ODDS, 1)
-    odds: Floats = PRIOR_ODDS / sizes[one] * np.where(right == 0, 1, pair_odds / partners)
+    alone = np.array([FAMILY_ODDS[family] for family in one.tolist()])
+    odds: Floats = np.where(right == 0, alone, pair_odds / partners) / sizes[one]
     return np.log(odds)
 
 

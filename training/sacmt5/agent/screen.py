@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.agent.basis import HOUR, Basis
-from sacmt5.agent.prior import effect_sizes, log_prior
+from sacmt5.agent.prior import NEXT_SLOT_ODDS, effect_sizes, log_prior
 from sacmt5.agent.sums import Sums
 from sacmt5.backend import Tensor, ops, tf
 from sacmt5.history.bars import Floats
@@ -24,7 +24,7 @@ PAIRS_A_MEMBER = 100
 SAMPLED_ROWS = 8192
 """Enough to tell how alike two terms are. What they predict is summed over every row."""
 SMALLEST_RMS = 1e-3
-SWEEPS = 8
+SWEEPS = 5
 CERTAIN = 0.9
 
 Indices = NDArray[np.int32]
@@ -115,7 +115,8 @@ def _signals(
     for slot in list(range(SIGNALS)) * SWEEPS:
         effects[slot] = 0
         unexplained = z - effects.sum(axis=0).astype(np.float32) @ correlation
-        log_odds = log_odds_before + 0.5 * shrinkage * unexplained[:, None] ** 2
+        log_odds = log_odds_before + slot * np.log(NEXT_SLOT_ODDS)
+        log_odds += 0.5 * shrinkage * unexplained[:, None] ** 2
         most = np.maximum(log_odds.max(axis=(1, 2), keepdims=True), 0)
         odds = np.exp(np.maximum(log_odds - most, -60))
         chance = odds / (odds.sum(axis=(1, 2), keepdims=True) + np.exp(-most))
