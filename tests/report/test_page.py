@@ -1,106 +1,80 @@
-"""The report in a real browser, with the network off."""
+"""The report as a whole, in a real browser."""
 
 import shutil
-from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from sacmt5.cli.verdict import print_verdict
 from sacmt5.errors import UserError
 from sacmt5.evidence.learning import Learning, PolicyTable
-from sacmt5.market.policies import replay
-from sacmt5.report.write import ForwardFigures, add_forward_test
-from tests.evidence.backtests import CONTRACT, backtest_of, informed_steps, market_on, simulation
-from tests.report.pages import write_run
+from sacmt5.report.write import add_forward_test
+from sacmt5.steps.run_folder import open_run
+from tests.evidence.backtests import CONTRACT, backtest_of, market_on, simulation
+from tests.report.pages import FORWARD, PHONE, banded, drawn, informed, on_each_screen, write_run
 
-DESKTOP, PHONE = 1200, 360
 MARKUP = "</script><img src=x onerror=alert(1)><b>[red]{{7*7}}&amp;"
 PARTS = (
-    *("Simulated market", "Learning: not evidence", "Ridge regression", "sampled actions"),
-    *("Drawdown", "Monthly returns", "by hour", "by weekday", "each cost", "break-even spread"),
-    *("One bar late", "Member 1", "Direction only", "It is not profit", "Which inputs matter"),
-    *("1447", "Commission", "Next steps"),
+    *(
+        "Ridge regression",
+        "sampled actions",
+        "Drawdown",
+        "Monthly returns",
+        "by hour",
+        "by weekday",
+    ),
+    *("each cost", "break-even spread", "One bar late", "Direction only", "Commission"),
 )
-FORWARD = ForwardFigures(
-    title="Forward test",
-    time=[datetime(2024, 1, 2), datetime(2024, 1, 3)],
-    balance=[10_000, 10_012.5],
-    rows=[("Net profit, USD", 12.5, 13.25), ("Deals", 1200, None)],
-    notes=["The tester used real ticks."],
-)
+FOR_ENGINEERS = ("Member 1", "It is not profit", "Which inputs matter", "1447", "Deflated Sharpe")
+LEAST_CONTRAST = """elements => {
+  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
+    .reduce((sum, part, i) => sum + [0.2126, 0.7152, 0.0722][i] * (part / 255) ** 2.2, 0.05);
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour.startsWith("rgba") ? behind(element.parentElement) : colour;
+  };
+  return Math.min(...elements.map((element) => {
+    const style = getComputedStyle(element);
+    const ink = { path: style.stroke, text: style.fill }[element.tagName] ?? style.color;
+    const [a, b] = [light(ink), light(behind(element))];
+    return Math.max(a / b, b / a);
+  }));
+}"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a folder's report, and fails the test on any request or console message."""
-    context, faults = browser.new_context(offline=True), []
-
-    def open_report(folder, width=DESKTOP):
-        page, address = context.new_page(), (folder / "report.html").as_uri()
-        page.set_viewport_size({"width": width, "height": 800})
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url == address or faults.append(request.url))
-        page.goto(address)
-        assert page.locator(".chart").count() == page.locator(".chart .cartesianlayer").count()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert not {"nan", "NaN", "inf", "undefined"} & set(page.inner_text("main").split())
-        return page
-
-    yield open_report
-    context.close()
-    assert faults == []
-
-
-@pytest.fixture(scope="module")
-def trading(tmp_path_factory):
-    folder, member = tmp_path_factory.mktemp("trading"), replay(informed_steps())
-    backtest = backtest_of(
-        informed_steps(),
-        members=[member, member],
-        sampled_policy=member,
-        features=simulation().drift[:, None],
-    )
-    return folder, write_run(folder, backtest, simulated=True)
-
-
-def test_the_verdict_is_on_a_phones_first_screen_and_every_part_follows(visit, trading):
-    page = visit(trading[0], PHONE)
-    assert page.locator("#verdict").bounding_box()["y"] < 300
-    assert page.locator("h2").first.inner_text() == "Verdict: edge"
+@on_each_screen
+def test_every_part_is_there_and_the_engineers_are_folded_away(visit, report, screen):
+    page = visit(report("edge").folder, screen)
     text = page.inner_text("main")
     assert [part for part in PARTS if part not in text] == []
+    assert [part for part in FOR_ENGINEERS if part in text] == []
+    for summary in page.locator("#engineering summary").all():
+        summary.click()
+    page.wait_for_selector("#learning figure:last-of-type .cartesianlayer")
+    assert [part for part in FOR_ENGINEERS if part not in page.inner_text("main")] == []
 
 
-def test_the_equity_line_ends_at_the_summarys_return(visit, trading):
-    folder, summary = trading
-    traces = visit(folder).evaluate("document.querySelector('.chart').data")
-    [policy] = [trace for trace in traces if trace["name"] == "This policy"]
-    assert policy["y"][-1] == pytest.approx(100 * summary.test.net_return, rel=1e-5)
-    assert policy["x"][-1] == f"{summary.tested.last:%Y-%m-%d}"
+@pytest.mark.parametrize("kind", ["edge", "inconclusive", "flat", "forward"])
+@on_each_screen
+def test_it_reads_well_by_day_and_by_night(visit, report, kind, screen):
+    page = visit(report(kind).folder, screen)
+    links = page.locator("nav a").evaluate_all("links => links.map(link => link.hash)")
+    assert 3 < len(links) < 10
+    assert [link for link in links if page.locator(link).count() != 1] == []
+    overflows = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+    for days in (31, 1):
+        page.click(f".ranges [value='{days}']")
+        assert page.locator(".scroll").evaluate_all(overflows) == 0
 
-
-def test_risk_is_scaled_to_the_readers_size_and_account(visit, trading):
-    folder, summary = trading
-    page = visit(folder)
-    assert page.inner_text("[name=breach]") == "Never in the test"
-    page.fill("[name=lots]", "5")
-    page.fill("[name=account]", "100000")
-    money = 50 * summary.test.max_drawdown * 10_000
-    assert page.inner_text("[name=drawdown]") == f"{money:,.2f} USD ({money / 100_000:.1%})"
-    assert 0 < int(page.inner_text("[name=breach]").removesuffix("%")) < 100
-    page.fill("[name=account]", "")
-    assert page.inner_text("[name=drawdown]") == "Enter numbers above 0"
+    page.click(".ranges [value=test]")
+    for scheme, paper in (("light", "rgb(255, 255, 255)"), ("dark", "rgb(18, 22, 29)")):
+        page.emulate_media(color_scheme=scheme)
+        page.wait_for_selector(f".main-svg[style*='{paper}']")
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == paper
+        words = page.locator("main :is(h1, h2, p, th, td, a, b, dd, code, .xtick text)")
+        assert words.evaluate_all(LEAST_CONTRAST) > 4.5
+        assert page.locator(".scatterlayer .js-line").evaluate_all(LEAST_CONTRAST) > 3
 
 
 @pytest.mark.parametrize(
@@ -128,9 +102,12 @@ def test_the_users_text_stays_text(visit, tmp_path, capsys):
         tables=[PolicyTable(title=MARKUP, columns=[MARKUP], rows=[MARKUP], numbers=[[0]])],
     )
     market = market_on(simulation().bars[:3000], contract=contract)
-    summary = write_run(tmp_path, backtest_of(10, market), learning, notes=(MARKUP,))
+    summary = write_run(tmp_path, backtest_of(10, market), learning, Path(MARKUP), notes=(MARKUP,))
     add_forward_test(tmp_path, FORWARD.model_copy(update={"title": MARKUP, "notes": [MARKUP]}))
     page = visit(tmp_path)
+    page.click("#learning summary")
+    page.wait_for_selector("#learning .ytick")
+    assert MARKUP in page.inner_text("#reader")
     assert page.locator("img").count() == 0
     assert page.title().startswith(MARKUP)
     assert MARKUP in page.locator(".ytitle").all_text_contents()
@@ -139,8 +116,8 @@ def test_the_users_text_stays_text(visit, tmp_path, capsys):
     assert f"{MARKUP} H1, tested" in capsys.readouterr().out
 
 
-def test_a_forward_test_joins_the_report_and_replaces_its_namesake(visit, trading, tmp_path):
-    shutil.copytree(trading[0], tmp_path, dirs_exist_ok=True)
+def test_a_forward_test_joins_the_report_and_replaces_its_namesake(visit, report, tmp_path):
+    shutil.copytree(report("edge").folder, tmp_path, dirs_exist_ok=True)
     add_forward_test(tmp_path, FORWARD.model_copy(update={"notes": ["Out of date."]}))
     add_forward_test(tmp_path, FORWARD)
     page = visit(tmp_path)
@@ -155,26 +132,46 @@ def test_a_forward_test_joins_the_report_and_replaces_its_namesake(visit, tradin
     assert "Monthly returns" in page.inner_text("main")
 
 
-def test_damaged_chart_data_is_named_and_the_advice_works(trading, tmp_path):
-    shutil.copytree(trading[0], tmp_path, dirs_exist_ok=True)
+def test_damaged_chart_data_is_named_and_the_advice_works(report, tmp_path):
+    shutil.copytree(report("edge").folder, tmp_path, dirs_exist_ok=True)
     (tmp_path / "report.json").write_text("{", "utf-8")
     with pytest.raises(UserError, match=r"report\.json is damaged"):
         add_forward_test(tmp_path, FORWARD)
-    assert (tmp_path / "report.html").read_bytes() == (trading[0] / "report.html").read_bytes()
+    assert (tmp_path / "report.html").read_bytes() == (
+        report("edge").folder / "report.html"
+    ).read_bytes()
     (tmp_path / "report.json").unlink()
     assert "real ticks" in add_forward_test(tmp_path, FORWARD).read_text("utf-8")
 
 
-def test_twenty_years_fit_in_six_megabytes(tmp_path):
-    market = market_on(simulation(20).bars)
+@on_each_screen
+def test_a_run_of_format_1_takes_a_forward_test_and_keeps_its_charts(visit, tmp_path, screen):
+    for name in ("summary.json", "report.json"):
+        shutil.copy(Path(__file__).parents[1] / "format1/run" / name, tmp_path)
+    for _ in range(2):
+        add_forward_test(tmp_path, FORWARD)
+    page, summary = visit(tmp_path, screen), open_run(tmp_path).summary
+    assert page.locator(".forward .chart").count() == 1
+    assert f"{summary.risk.worst_day_money:.2f} USD" in page.inner_text("#risk")
+    assert page.locator("#risk input").count() == 0  # It holds nothing to resize from.
+    page.click(".ranges [value=all]")
+    assert "While learning" in page.locator("#trading .legendtext").all_text_contents()
+    page.click("[title='Oct 2015']")
+    assert drawn(page, "Profit")[0]["This policy"]["y"][-1] == pytest.approx(1.1567, abs=1e-4)
+
+
+def test_twenty_years_fit_in_eight_megabytes(tmp_path):
+    market = market_on(simulation(20).bars, max_lots=10)
+    first = len(market.bars) // 5
+    split = {"learn": range(240, first), "test": range(first, len(market.bars))}
     write_run(
-        tmp_path, backtest_of(informed_steps(20), market, features=simulation(20).drift[:, None])
+        tmp_path, banded(informed(20), market, features=simulation(20).drift[:, None], **split)
     )
-    assert (tmp_path / "report.html").stat().st_size < 6_000_000
+    assert (tmp_path / "report.html").stat().st_size < 8_000_000
 
 
-def test_the_terminal_shows_the_verdict_beside_buy_and_hold(trading, capsys):
-    summary = trading[1]
+def test_the_terminal_shows_the_verdict_beside_buy_and_hold(report, capsys):
+    summary = report("edge").summary.model_copy(update={"simulated": True})
     print_verdict(summary)
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert lines[0].startswith("Verdict on a simulated market: edge.")
@@ -188,9 +185,11 @@ def test_the_terminal_shows_the_verdict_beside_buy_and_hold(trading, capsys):
         )
 
 
-def test_the_terminal_shows_the_costs_the_guessed_terms_and_the_notes(trading, capsys):
+def test_the_terminal_shows_the_costs_the_guessed_terms_and_the_notes(report, capsys):
     contract = CONTRACT.model_copy(update={"assumed": ("units_per_lot",)})
-    print_verdict(trading[1].model_copy(update={"contract": contract, "notes": ("Two repairs.",)}))
+    print_verdict(
+        report("edge").summary.model_copy(update={"contract": contract, "notes": ("Two repairs.",)})
+    )
     costs, assumed, note = capsys.readouterr().out.splitlines()[-3:]
     assert "swap -0.8% a year on either side" in costs
     assert assumed.endswith(": units_per_lot = 100000.")

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sacmt5.evidence.learning import Learning
 from sacmt5.record import Record
+from sacmt5.report.tape import Tape
 
 Plotly = dict[str, Any]
 
 BLUE, RED, GREEN, GREY = "#1d4ed8", "#c2410c", "#15803d", "#8b93a1"
 OTHERS = ("#475569", "#d97706", "#9333ea", "#0d9488", "#db2777")
+SHADE = "#eef0f3"
+"""`report.js` has a twin of each for a dark page."""
 
 
 class Chart(Record):
@@ -26,6 +29,10 @@ class Chart(Record):
     """Stored once for all the traces that have none of their own."""
     traces: list[Plotly]
     layout: Plotly
+    zooms: bool = False
+    """Its x holds dates, and it shows the same ones as the page's other charts that zoom."""
+    rebased: bool = False
+    """Its lines are running sums, which start from zero on the first day shown."""
 
 
 class ForwardFigures(Record):
@@ -44,11 +51,32 @@ class Page(Record):
 
     charts: dict[str, Chart] = Field(default_factory=dict)
     monthly_returns: dict[int, dict[int, float]] = Field(default_factory=dict)
-    monthly_worst_days_money: list[float] = Field(default_factory=list)
+    tape: Tape | None = None
+    flat_reason: str | None = None
     learning: Learning | None = None
     forward: dict[str, ForwardFigures] = Field(default_factory=dict)
     run_path: str | None = None
     bars_path: str | None = None
+
+    @property
+    def resizes(self) -> bool:
+        return self.tape is not None and "unrounded" in self.tape.columns
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """It has no tape, so its risk stays at the tested size. Its charts learn to zoom."""
+        if not isinstance(stored, dict) or stored.pop("monthly_worst_days_money", None) is None:
+            return stored
+        for name, chart in stored["charts"].items():
+            chart["zooms"] = name in ("equity", "drawdown", "positions")
+            chart["rebased"] = name == "equity"
+            chart["layout"].pop("showlegend", None)
+            for trace in chart["traces"]:
+                trace.pop("showlegend", None)
+                if name == "positions" and trace["name"] == "Lots":
+                    trace["name"] = "Lots, the day's average"
+        return stored
 
 
 def line(name: str, y: ArrayLike, colour: str, *, width: float = 1.5, **more: Any) -> Plotly:

@@ -3,17 +3,18 @@
 import calendar
 from html import escape
 
-import numpy as np
 import pandas as pd
 
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.metrics import drawdowns
-from sacmt5.market.simulator import CHARGES, FRIDAY
+from sacmt5.evidence.risk import trading_days
+from sacmt5.market.simulator import CHARGES
 from sacmt5.report.figures import (
     BLUE,
-    GREY,
+    GREEN,
     OTHERS,
     RED,
+    SHADE,
     Chart,
     ForwardFigures,
     Plotly,
@@ -24,39 +25,27 @@ from sacmt5.report.figures import (
 )
 from sacmt5.report.labels import BASELINES
 
-CLOSE_UP_BARS = 240
-PERCENT_OF_DEPOSIT = "% of the deposit"
-
 
 def trading_charts(result: BacktestResult) -> dict[str, Chart]:
-    """A policy that never traded gets only the charts that would have something on them."""
-    books, market, bars = result.books, result.backtest.market, result.backtest.test
-    held = pd.DataFrame(
-        {
-            "price": market.bars.open[bars.start : bars.stop],
-            "lots": books["steps"] * market.contract.lot_step,
-        }
-    )
-    daily = held.groupby(_day(held)).agg({"price": "last", "lots": "mean"})
-    charts = {
-        "equity": _equity(result),
-        "positions": _positions(
-            daily, market.max_lots, "D", "Price, and each day's average position"
-        ),
-    }
+    """A policy that never traded gets only the charts that would have something on them.
+
+    A trace's `meta` names the line in `bars.js` that takes its place once the chart is zoomed.
+    """
+    books, market = result.books, result.backtest.market
+    charts = {"equity": _equity(result), "price": _price(result)}
     if not result.judgement.test.trades:
         return charts
 
-    end = max(CLOSE_UP_BARS, np.flatnonzero(books["steps"])[-1] + 12)
-    close_up = held.iloc[:end].tail(CLOSE_UP_BARS)
     money = escape(market.contract.account_currency)
     time = pd.DatetimeIndex(books.index)
     by_hour = books["net"].groupby(time.hour).sum()
     by_weekday = books["net"].groupby(time.day_of_week).sum()
     totals = [books["gross"].sum(), *(-books[name].sum() for name in CHARGES), books["net"].sum()]
+    costs = signed_bars(totals) | {"text": [f"{total:z,.2f}" for total in totals], "textangle": 0}
+    names = [name.capitalize() for name in ("gross", *CHARGES, "net")]
     return charts | {
         "drawdown": _drawdown(result),
-        "close_up": _positions(close_up, market.max_lots, "m", "Its last trades, bar by bar"),
+        "positions": _positions(result),
         "hours": Chart(
             title="Net profit by hour",
             caption="The day turns at 17:00 New York. Swap is booked in its last hour.",
@@ -72,16 +61,15 @@ def trading_charts(result: BacktestResult) -> dict[str, Chart]:
         ),
         "costs": Chart(
             title="Gross profit against each cost",
-            x=[name.capitalize() for name in ("gross", *CHARGES, "net")],
-            traces=[signed_bars(totals) | {"texttemplate": "%{y:,.2f}", "textposition": "auto"}],
-            layout={"yaxis": axis(money)},
+            traces=[costs | {"orientation": "h", "x": costs["y"], "y": names, "hoverinfo": "skip"}],
+            layout={"xaxis": axis(money), "yaxis": {"autorange": "reversed"}, "height": 240},
         ),
     }
 
 
 def monthly_returns(result: BacktestResult) -> dict[int, dict[int, float]]:
     """Shares of the deposit, by year and then by month."""
-    time = pd.DatetimeIndex(result.books.index)
+    time = pd.DatetimeIndex(trading_days(result.books))
     shares = result.books["net"] / result.backtest.market.rules.deposit
     sums = shares.groupby([time.year, time.month]).sum()
     return {year: sums[year].to_dict() for year in time.year.unique()}
@@ -89,12 +77,12 @@ def monthly_returns(result: BacktestResult) -> dict[int, dict[int, float]]:
 
 def forward_chart(figures: ForwardFigures, currency: str) -> Chart:
     balance = pd.Series(figures.balance, pd.DatetimeIndex(figures.time))
-    daily = balance.groupby(_day(balance)).last()
+    daily = balance.groupby(pd.DatetimeIndex(balance.index).normalize()).last()
     return Chart(
         title="Balance in the Strategy Tester, at each day's end",
         x=stamps(daily.index),
         traces=[line("Balance", daily, BLUE, width=2)],
-        layout={"yaxis": axis(escape(currency), hoverformat=",.2f")},
+        layout={"yaxis": axis(escape(currency), hoverformat=",.2f"), "showlegend": True},
     )
 
 
@@ -102,78 +90,104 @@ def _equity(result: BacktestResult) -> Chart:
     deposit = result.backtest.market.rules.deposit
 
     def percent(books: pd.DataFrame) -> "pd.Series[float]":
-        return 100 * books["net"].groupby(_day(books)).sum().cumsum() / deposit
+        return 100 * books["net"].groupby(trading_days(books)).sum().cumsum() / deposit
 
     tested = percent(result.books)
-    days = stamps(tested.index)
     others = {name: books for name, books in result.baseline_books.items() if name != "flat"}
     traces = [
         line(BASELINES[name], percent(books), colour, width=1, opacity=0.7)
         for (name, books), colour in zip(others.items(), OTHERS, strict=False)
     ]
-    traces.append(line("This policy", tested, BLUE, width=2.5, legendrank=1))
-    periods = [_period("Test", days, "rgba(0,0,0,0)")]
-    caption = "Click a name to hide its line."
+    traces.append(line("This policy", tested, BLUE, width=2.5, legendrank=1, meta="profit"))
+    shapes = []
+    caption = "Every line starts from zero on the first day shown. Click a name to hide its line."
     if result.learn_books is not None:
         learned = percent(result.learn_books)
-        learn_days = stamps(learned.index)
-        traces.append(line("While learning", learned, GREY, x=learn_days, showlegend=False))
-        periods.append(_period("Learning: not evidence", learn_days, "#eef0f3"))
-        caption = (
-            "The models saw the shaded bars, so a rising line there proves nothing. Every line "
-            f"starts from zero when the test begins. {caption}"
-        )
+        days = stamps(learned.index)
+        name = "This policy, while learning"
+        traces.append(line(name, learned, BLUE, x=days, legendrank=2))
+        traces[-1]["line"]["dash"] = "dot"
+        shapes.append(_shaded("Learning: not evidence", days))
+        caption += " All adds the learning bars, shaded, where a rising line proves nothing."
     return Chart(
-        title="Profit after costs",
+        title="Profit after costs, % of the deposit",
         caption=caption,
-        x=days,
+        x=stamps(tested.index),
         traces=traces,
-        layout={"yaxis": axis(PERCENT_OF_DEPOSIT), "shapes": periods, "height": 420},
+        layout={"shapes": shapes, "height": 380},
+        zooms=True,
+        rebased=True,
     )
 
 
-def _period(name: str, days: list[str], colour: str) -> Plotly:
+def _shaded(name: str, days: list[str]) -> Plotly:
     place = {"x0": days[0], "x1": days[-1], "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     label = {"text": name, "textposition": "top left"}
-    return place | {"type": "rect", "fillcolor": colour, "line": {"width": 0}, "label": label}
+    return place | {"type": "rect", "fillcolor": SHADE, "line": {"width": 0}, "label": label}
 
 
 def _drawdown(result: BacktestResult) -> Chart:
     books = result.books
-    falls = pd.Series(drawdowns(books["net"].to_numpy().cumsum()), books.index)
-    percent = -100 * falls.groupby(_day(books)).max() / result.backtest.market.rules.deposit
+    falls = pd.Series(drawdowns(books["net"].to_numpy().cumsum()))
+    percent = -100 * falls.groupby(trading_days(books)).max() / result.backtest.market.rules.deposit
     return Chart(
-        title="Drawdown: the fall from the highest equity so far",
+        title="Drawdown, % of the deposit",
         x=stamps(percent.index),
-        traces=[line("Drawdown", percent, RED, width=1, fill="tozeroy")],
-        layout={"yaxis": axis(PERCENT_OF_DEPOSIT), "height": 220},
+        traces=[
+            line(
+                "Fall from the highest equity",
+                percent,
+                RED,
+                fill="tozeroy",
+                meta="drawdown",
+                width=1,
+            )
+        ],
+        layout={"height": 180, "showlegend": True},
+        zooms=True,
     )
 
 
-def _positions(held: pd.DataFrame, max_lots: float, unit: str, title: str) -> Chart:
-    lots = line("Lots", held["lots"].round(4), BLUE, width=1, fill="tozeroy", yaxis="y2")
-    lots["line"]["shape"] = "hv"
-    skip_weekends = unit != "D" and pd.DatetimeIndex(held.index).day_of_week.max() <= FRIDAY
+def _price(result: BacktestResult) -> Chart:
+    test = result.backtest.test
+    closes = pd.Series(result.backtest.market.bars.close[test.start : test.stop])
+    daily = closes.groupby(trading_days(result.books)).last()
+    orders = [
+        {
+            "name": name.capitalize(),
+            "meta": name,
+            "x": [],
+            "y": [],
+            "mode": "markers",
+            "marker": {"symbol": f"triangle-{way}", "color": colour, "size": 9},
+            "hovertemplate": "%{text}",
+        }
+        for name, way, colour in (("buy", "up", GREEN), ("sell", "down", RED))
+    ]
     return Chart(
-        title=title,
-        caption="Above zero is long, and below is short.",
-        x=stamps(held.index, unit),
-        traces=[line("Price", held["price"], OTHERS[0]), lots],
-        layout={
-            "xaxis": {
-                "anchor": "y2",
-                "nticks": 8,
-                "rangebreaks": [{"bounds": ["sat", "mon"]}] if skip_weekends else [],
-            },
-            "yaxis": axis("Bid price", domain=[0.42, 1], hoverformat=".6~g"),
-            "yaxis2": axis(
-                "Lots", domain=[0, 0.34], range=[-1.1 * max_lots, 1.1 * max_lots], hoverformat=".3f"
-            ),
-            "showlegend": False,
-            "height": 340,
-        },
+        title="Price",
+        x=stamps(daily.index),
+        traces=[line("Bid", daily, OTHERS[0], meta="bid"), *orders],
+        layout={"yaxis": {"hoverformat": ".6~g"}, "height": 240, "showlegend": True},
+        zooms=True,
     )
 
 
-def _day(frame: "pd.DataFrame | pd.Series[float]") -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(frame.index).normalize()
+def _positions(result: BacktestResult) -> Chart:
+    lots = result.books["steps"] * result.backtest.market.contract.lot_step
+    by_day = lots.groupby(trading_days(result.books))
+    longest, shortest = by_day.max().clip(lower=0), by_day.min().clip(upper=0)
+    traces = [
+        line("Long", longest, GREEN, width=1, fill="tozeroy", meta="long"),
+        line("Short", shortest, RED, width=1, fill="tozeroy", meta="short"),
+    ]
+    for trace in traces:
+        trace["line"]["shape"] = "vh"
+    return Chart(
+        title="Position, lots",
+        caption="Each day's largest on either side. Zoom in for each bar's, and for the orders.",
+        x=stamps(longest.index),
+        traces=traces,
+        layout={"yaxis": {"hoverformat": ",.6~g"}, "height": 200},
+        zooms=True,
+    )

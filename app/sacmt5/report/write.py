@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 
@@ -10,12 +11,13 @@ from sacmt5.errors import UserError
 from sacmt5.evidence import verdict
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.learning import Learning
-from sacmt5.evidence.risk import monthly_worst_days
+from sacmt5.evidence.risk import unrounded_books
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import final_path, write_whole
-from sacmt5.report import labels
-from sacmt5.report.figures import ForwardFigures, Page, short
+from sacmt5.report import advice, labels
+from sacmt5.report.figures import ForwardFigures, Page
 from sacmt5.report.learning_charts import importance_chart, learning_charts
+from sacmt5.report.tape import tape_of
 from sacmt5.report.trading_charts import forward_chart, monthly_returns, trading_charts
 
 __all__ = ["ForwardFigures", "add_forward_test", "render", "write_report"]
@@ -32,13 +34,16 @@ def write_report(
     run: Path,
     bars: Path | None,
 ) -> Path:
-    backtest = result.backtest
+    """`run` holds the models, and `bars` were tested. The page's commands name both."""
+    backtest, traded = result.backtest, bool(summary.test.trades)
+    unrounded = None
+    if backtest.sized_policy:
+        unrounded = unrounded_books(backtest.market, backtest.sized_policy, backtest.test)
     page = Page(
         charts=trading_charts(result),
         monthly_returns=monthly_returns(result),
-        monthly_worst_days_money=short(
-            monthly_worst_days(result.books, backtest.market, backtest.test)
-        ),
+        tape=tape_of(result, unrounded) if traded else None,
+        flat_reason=None if traded else _flat_reason(result, unrounded),
         learning=learning,
         run_path=str(final_path(run)),
         bars_path=str(bars.resolve()) if bars else None,
@@ -61,7 +66,8 @@ def add_forward_test(folder: Path, figures: ForwardFigures) -> Path:
             "the charts of the test."
         ) from error
     forward = page.forward | {figures.title: figures}
-    return _write(folder, summary, page.model_copy(update={"forward": forward}))
+    changes = {"forward": forward, "run_path": str(folder.resolve())}
+    return _write(folder, summary, page.model_copy(update=changes))
 
 
 def render(template: str, **context: object) -> str:
@@ -79,6 +85,22 @@ def render(template: str, **context: object) -> str:
     return templates.get_template(template).render(plotly_js=plotly_js, **context)
 
 
+def _flat_reason(result: BacktestResult, unrounded: pd.DataFrame | None) -> str | None:
+    """Where it wanted to trade, and could not."""
+    market = result.backtest.market
+    if result.books["target_steps"].any():
+        return (
+            "It asked for positions, but the rules let none open. The spread limit is "
+            f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
+        )
+    if unrounded is not None and unrounded["steps"].any():
+        return (
+            f"Its largest was {unrounded['position'].abs().max():.1%} of the full size, which at "
+            f"{market.max_lots:g} lots rounds to nothing. A larger --max-lots would trade."
+        )
+    return None
+
+
 def _write(folder: Path, summary: Summary, page: Page) -> Path:
     html = render(
         "report.html",
@@ -86,6 +108,7 @@ def _write(folder: Path, summary: Summary, page: Page) -> Path:
         page=page,
         rule=verdict,
         labels=labels,
+        advice=advice,
         forward_chart=forward_chart,
         learning_charts=learning_charts,
         importance_chart=importance_chart,

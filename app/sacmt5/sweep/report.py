@@ -7,13 +7,15 @@ from sacmt5.files import write_whole
 from sacmt5.report.figures import BLUE, OTHERS, Chart, axis, short
 from sacmt5.report.write import render
 from sacmt5.steps.run_folder import REPORT
+from sacmt5.sweep import words
 from sacmt5.sweep.results import Sweep
 from sacmt5.sweep.space import Range
 
 
 def write_sweep_report(sweep: Sweep) -> None:
     charts = [_setting_chart(sweep, name) for name in sweep.plan.space]
-    write_whole(sweep.folder / REPORT, render("sweep.html", sweep=sweep, charts=charts).encode())
+    page = render("sweep.html", sweep=sweep, charts=charts, words=words)
+    write_whole(sweep.folder / REPORT, page.encode())
 
 
 def _setting_chart(sweep: Sweep, name: str) -> Chart:
@@ -42,5 +44,6 @@ def _setting_chart(sweep: Sweep, name: str) -> Chart:
         "xaxis": {"type": scale} | ({"dtick": "D2", "tickformat": "~g"} if scale == "log" else {}),
         "yaxis": axis("Validation Sharpe"),
         "hovermode": "closest",
+        "showlegend": True,
     }
     return Chart(title=name, traces=traces, layout=layout)

@@ -1,9 +1,12 @@
 """What the test's losses mean for an account."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sacmt5.evidence.books import by_day, days_a_year
 from sacmt5.evidence.evaluation import Risk
@@ -14,16 +17,16 @@ from sacmt5.market.market import Market
 from sacmt5.market.simulator import Policy, simulate
 
 RESAMPLED_YEARS = 1000
+UNROUNDED_STEPS = 10_007
+"""A prime, so that a position never falls halfway between two lot steps of another size."""
 
 
 def assess_risk(books: pd.DataFrame, market: Market, bars: range, policy: Policy) -> Risk:
     """`books` were kept with the loss limits watching."""
     rules = market.rules
-    losses = monthly_worst_days(books, market, bars)
+    losses = monthly_worst_days(books, market)
     daily_limit_money = rules.daily_loss_percent / 100 * rules.deposit or np.inf
-    blocks, picks = resampled_blocks(
-        by_day(books["net"]), days=days_a_year(market), resamples=RESAMPLED_YEARS
-    )
+    blocks, picks = resampled_years(by_day(books["net"]), market)
     years = blocks[picks].reshape(RESAMPLED_YEARS, -1).cumsum(axis=1)
     gone = books.index[books["lowest_equity"] <= 0]
     daily_halts, drawdown_halt = (
@@ -39,16 +42,44 @@ def assess_risk(books: pd.DataFrame, market: Market, bars: range, policy: Policy
     )
 
 
-def monthly_worst_days(books: pd.DataFrame, market: Market, bars: range) -> Floats:
-    """For each month-long stretch, the deepest fall in money from a day's baseline.
+def monthly_worst_days(books: pd.DataFrame, market: Market) -> Floats:
+    """For the month that starts on each day, the deepest fall in money from a day's baseline.
 
-    Bad days come together, so stretches give a truer chance of a breach than single days do.
+    Bad days come together, so stretches give a truer chance of a breach than single days do. They
+    wrap round, or the test's first and last days would lie in fewer of them than the rest.
     """
-    first = np.unique(_limit_day(market, bars), return_index=True)[1]
-    losses = np.maximum.reduceat(books["day_loss"].to_numpy(), first)
-    month_days = min(len(losses), days_a_year(market) // 12)
-    worst: Floats = np.lib.stride_tricks.sliding_window_view(losses, month_days).max(axis=1)
+    # The limit's day may straddle two trading days. A fall belongs to the one that it happened in.
+    so_far = books["day_loss"]
+    losses = so_far.where(so_far.diff() != 0, 0).groupby(trading_days(books)).max().to_numpy()
+    length = min(len(losses), month_days(market))
+    wrapped = np.r_[losses, losses[: length - 1]]
+    worst: Floats = np.lib.stride_tricks.sliding_window_view(wrapped, length).max(axis=1)
     return worst
+
+
+def month_days(market: Market) -> int:
+    return days_a_year(market) // 12
+
+
+def resampled_years(daily: Floats, market: Market) -> tuple[Floats, NDArray[np.intp]]:
+    """Every block of days, and for each year those that it joins."""
+    return resampled_blocks(daily, days=days_a_year(market), resamples=RESAMPLED_YEARS)
+
+
+def unrounded_books(
+    market: Market, sized_policy: Callable[[Market], Policy], bars: range
+) -> pd.DataFrame:
+    """At so many lot steps that no position is rounded away, as small ones are at a small size."""
+    max_lots = UNROUNDED_STEPS * market.contract.lot_step
+    fine = replace(market, rules=market.rules.model_copy(update={"max_lots": max_lots}))
+    return simulate(fine, sized_policy(fine), bars)
+
+
+def trading_days(books: pd.DataFrame) -> Times:
+    """The date of the day that `by_day` counts each bar in."""
+    bars_a_day = by_day(pd.Series(1.0, books.index)).astype(int)
+    dates = books.index.to_numpy().astype("datetime64[D]")
+    return np.repeat(dates[bars_a_day.cumsum() - 1], bars_a_day)
 
 
 def _halts(
@@ -57,12 +88,12 @@ def _halts(
     """When the daily loss limit would have tripped, and when the drawdown limit would have."""
     halted = simulate(market, policy, bars, loss_limits=True)["halted"].to_numpy()
     time, daily = market.bars.time[bars.start : bars.stop], halted == DAILY_LOSS
-    first_of_its_day = np.unique(_limit_day(market, bars)[daily], return_index=True)[1]
+    first_of_its_day = np.unique(limit_days(market, bars)[daily], return_index=True)[1]
     for_good = time[halted == DRAWDOWN].tolist()
     return tuple(time[daily][first_of_its_day].tolist()), for_good[0] if for_good else None
 
 
-def _limit_day(market: Market, bars: range) -> Times:
+def limit_days(market: Market, bars: range) -> Times:
     """The daily limit's day runs on the server's clock, from `day_start_hour`."""
     server_time = market.clock.to_server(market.bars.time[bars.start : bars.stop])
     return (server_time - np.timedelta64(market.rules.day_start_hour, "h")).astype("datetime64[D]")

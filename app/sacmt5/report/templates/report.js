@@ -1,59 +1,56 @@
 "use strict";
 
 const stored = (element) => JSON.parse(element.querySelector("script").textContent);
+const dark = matchMedia("screen and (prefers-color-scheme: dark)");
+const isTouch = matchMedia("(pointer: coarse)").matches;
+// The colours of figures.py, as they are drawn on a dark page.
+const ON_DARK = {
+  "#1d4ed8": "#7fabff", "#c2410c": "#fb8a5a", "#15803d": "#4cc47c", "#475569": "#b6c0cf", "#d97706": "#f0b040",
+  "#9333ea": "#c592f7", "#0d9488": "#2cc9b8", "#db2777": "#f472b6", "#eef0f3": "#212833",
+};
+const themed = (value) => JSON.parse(JSON.stringify(value), (_, part) => (dark.matches && ON_DARK[part]) || part);
 
-function draw(element) {
-  const chart = stored(element);
-  const axis = { automargin: true, gridcolor: "#e6e9ee", zerolinecolor: "#8b93a1" };
-  const yaxis = { ...axis, hoverformat: ",.2f", exponentformat: "none", title: { standoff: 8 } };
-  const template = {
+function template() {
+  const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  const axis = { automargin: true, gridcolor: colour("grid"), zerolinecolor: "#8b93a1" };
+  return {
     layout: {
-      font: { family: "system-ui, sans-serif", size: 12, color: "#566072" },
+      font: { family: "system-ui, sans-serif", size: 12, color: colour("quiet") },
+      paper_bgcolor: colour("page"),
+      plot_bgcolor: colour("page"),
       margin: { l: 56, r: 8, t: 8, b: 28 },
       xaxis: { ...axis, showgrid: false, zeroline: false, title: { standoff: 6 } },
-      yaxis,
-      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { size: 11 } },
+      yaxis: { ...axis, hoverformat: ",.2f", exponentformat: "none", title: { standoff: 8 } },
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { size: 11 }, uirevision: "kept" },
       modebar: { orientation: "v" },
       hovermode: "x unified",
-      // On a touch screen, a drag must scroll the page.
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+      hoverlabel: { font: { color: colour("text") } },
+      dragmode: isTouch ? false : "zoom", // On a touch screen, a drag must scroll the page.
     },
   };
-  const layout = { height: 280, ...chart.layout, template };
-  const traces = chart.traces.map((trace) => ({ x: chart.x, ...trace }));
-  element.style.height = `${layout.height}px`;
-  delete layout.height; // So that the chart follows its box when the window changes.
-  const config = { responsive: true, displaylogo: false, modeBarButtons: [["resetScale2d"]] };
-  Plotly.newPlot(element, traces, layout, config);
 }
 
-function showRisk(form, test) {
-  const fields = form.elements;
-  const [lots, account, limit] = ["lots", "account", "limit"].map((name) => fields[name].valueAsNumber);
-  if (!(lots > 0 && account > 0 && limit > 0)) {
-    for (const output of form.querySelectorAll("output")) output.value = "Enter numbers above 0";
-    return;
-  }
-  const scale = lots / test.lots;
-  const written = (value, digits) =>
-    value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  for (const [name, tested] of Object.entries(test.losses)) {
-    const loss = tested * scale;
-    const share = loss >= account ? "the whole account" : `${written((100 * loss) / account, 1)}%`;
-    fields[name].value = `${written(loss, 2)} ${test.currency} (${share})`;
-  }
-  const months = test.monthlyWorstDays;
-  const breaches = months.filter((loss) => loss * scale >= (account * limit) / 100).length;
-  const chance = (100 * breaches) / months.length;
-  if (!months.length) fields.breach.value = "Not known";
-  else if (!breaches) fields.breach.value = "Never in the test";
-  else fields.breach.value = chance < 1 ? "Under 1%" : `${written(chance, 0)}%`;
+{% include "timeline.js" %}
+
+function draw(element) {
+  if (element.closest("details:not([open])")) return; // It has no width yet.
+  const chart = element.chart, { height = 280, ...given } = themed(chart.layout);
+  const whole = { traces: themed(chart.traces).map((trace) => ({ x: chart.x, ...trace })), layout: given };
+  const { traces, layout } = chart.zooms ? timeline.view(chart, whole) : whole;
+  const tools = chart.zooms || isTouch ? { displayModeBar: false, doubleClick: false, showTips: false } : { modeBarButtons: [["resetScale2d"]] };
+  element.style.height = `${height}px`; // Not in the layout, so that the chart follows its box.
+  Plotly.react(element, traces, { ...layout, template: template() }, { responsive: true, displaylogo: false, ...tools });
 }
 
-const sizing = document.getElementById("sizing");
-if (sizing) {
-  const test = stored(sizing);
-  sizing.addEventListener("input", () => showRisk(sizing, test));
-  showRisk(sizing, test);
+const charts = [...document.querySelectorAll(".chart")];
+for (const element of charts) element.chart = stored(element);
+timeline.start(charts.filter((element) => element.chart.zooms));
+charts.filter((element) => !element.chart.zooms).forEach(draw);
+dark.addEventListener("change", () => charts.forEach(draw));
+document.addEventListener("toggle", (event) => event.target.querySelectorAll(".chart").forEach(draw), true);
+for (const button of document.querySelectorAll(".months button")) {
+  button.addEventListener("click", () => {
+    timeline.showMonth(dayOf(button.value));
+    (document.getElementById("reader") ?? timeline.elements[0]).scrollIntoView();
+  });
 }
-document.querySelectorAll(".chart").forEach(draw);

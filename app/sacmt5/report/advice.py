@@ -1,0 +1,208 @@
+"""What a report's first screen tells the trader to mind, and to do next."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sacmt5.evidence.metrics import NORMAL, Z, hurdle
+from sacmt5.evidence.objections import SETTLED_BY_TICKS
+from sacmt5.evidence.summary import Summary
+from sacmt5.evidence.verdict import USEFUL_SHARPE
+from sacmt5.report.figures import Page
+
+LONGEST_HISTORY_YEARS = 50
+SPREAD_OBJECTIONS = frozenset({"assumed_spread", "no_spread"})
+
+
+class Step(NamedTuple):
+    title: str
+    text: str
+    commands: tuple[str, ...] = ()
+
+
+def command(*words: str) -> str:
+    """To be pasted into this system's shell."""
+    if os.name != "nt":
+        return shlex.join(("sacmt5", *words))
+    quoted = (word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"' for word in words)
+    return " ".join(("sacmt5", *quoted))
+
+
+def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
+    """The test in which a true Sharpe ratio passes the luck check with this chance.
+
+    A measured one scatters by 1 / sqrt(years), so sqrt(years) * sharpe = hurdle + z(chance).
+    """
+    return ((hurdle(tries) + NORMAL.inv_cdf(chance)) / sharpe) ** 2
+
+
+def notices(run: Summary, page: Page) -> Iterator[tuple[str, str]]:
+    """Each has a few bold words, and then a sentence."""
+    if not run.test.trades:
+        yield "It never opened a position.", page.flat_reason or " ".join(run.notes)
+    if run.refit:
+        yield (
+            "These models learned from the test bars too.",
+            "The verdict and the figures are about the method, and not about them.",
+        )
+    if run.simulated:
+        yield "These bars are simulated.", "They say nothing about any real market."
+    elif run.verdict == "edge":
+        yield (
+            "Be careful.",
+            "Real edges are rare and they fade, and one policy in forty with none passes by luck. "
+            "Expect less profit than this, and a deeper drawdown.",
+        )
+    elif run.verdict == "inconclusive":
+        yield "What would settle it:", _what_would_settle_it(run)
+
+
+def next_steps(run: Summary, page: Page) -> list[Step]:
+    folder, bars = page.run_path or "RUN", page.bars_path or "BARS"
+    if run.simulated:
+        return [
+            Step(
+                "Try a real market",
+                "Beside a MetaTrader 5 terminal, the first command does it all. Elsewhere, export "
+                "bars from one and use the second. Expect a duller report: most give no edge.",
+                (command("run", "EURUSD"), command("train", "EURUSD_H1.csv")),
+            )
+        ]
+    if run.verdict == "edge":
+        steps = _toward_an_account(run, folder, forward_tested=bool(page.forward))
+        return [step._replace(title=f"{n}. {step.title}") for n, step in enumerate(steps, 1)]
+    no_fishing = Step(
+        "Don't try seeds or settings until one passes",
+        "Each run on these bars counts as another try, and raises the hurdle for all of them.",
+    )
+    if run.verdict == "no-edge":
+        return [_other_symbols(run), _more_years(run, folder), no_fishing]
+
+    ways = [_more_years(run, folder), _other_symbols(run), _shadow(folder)]
+    spreads = _real_spreads(run, folder, bars)
+    ways.insert(0 if SPREAD_OBJECTIONS.intersection(run.objections) else 2, spreads)
+    if _ticks_would_settle_it(run):
+        ticks = Step(
+            "Test it on real ticks",
+            "If the Strategy Tester's profit on your broker's ticks passes the luck check, over "
+            "the whole test, the verdict becomes edge.",
+            (command("forward-test", folder),),
+        )
+        ways.insert(0, ticks)
+    elif _only_checks_stand_in_the_way(run) and SPREAD_OBJECTIONS.isdisjoint(run.objections):
+        ways.insert(0, Step("Deal with the check that failed", run.reasons[0]))
+    return [*ways, no_fishing]
+
+
+def _what_would_settle_it(run: Summary) -> str:
+    test, shown = run.test, run.significance
+    if _ticks_would_settle_it(run):
+        return (
+            "real prices. The profit is more than luck, but these bars can't show that it is real."
+        )
+    if _only_checks_stand_in_the_way(run):
+        return "not more of the same bars. The evidence below says what stands in the way."
+    if "activity" in run.objections:
+        return "more trades. It made too few to say how many years that would take."
+    has = f"This one has {test.years:.1f}."
+    if test.sharpe <= 0:
+        years = max((Z / (USEFUL_SHARPE - test.sharpe)) ** 2, test.years + 1)
+        return (
+            f"it made no money, and about {years:.0f} years of test like this would rule out a "
+            f"useful edge. {has}"
+        )
+    # A longer history is one more try.
+    even, likely = (
+        years_to_show(test.sharpe, tries=shown.tries + 1, chance=chance) for chance in (0.5, 0.8)
+    )
+    if even > LONGEST_HISTORY_YEARS:
+        return (
+            f"no history is long enough. A true Sharpe ratio of {test.sharpe:.2f} takes over "
+            f"{LONGEST_HISTORY_YEARS} years of test to tell from luck. {has}"
+        )
+    return (
+        f"if its Sharpe ratio is truly {test.sharpe:.2f}, a test of {even:.1f} years would show it "
+        f"half the time, and one of {likely:.1f} years four times in five. {has}"
+    )
+
+
+def _only_checks_stand_in_the_way(run: Summary) -> bool:
+    return run.significance.deflated_low > 0
+
+
+def _ticks_would_settle_it(run: Summary) -> bool:
+    shown = run.significance
+    is_beyond_luck = min(shown.deflated_low, shown.timing_low) > 0
+    return is_beyond_luck and bool(run.objections) and SETTLED_BY_TICKS.issuperset(run.objections)
+
+
+def _toward_an_account(run: Summary, folder: str, *, forward_tested: bool) -> Iterator[Step]:
+    if not forward_tested:
+        yield Step(
+            "Test the EA on your broker's ticks",
+            "Beside a MetaTrader 5 terminal, build the EA and run the Strategy Tester. Its result "
+            "joins this report.",
+            (command("compile", folder), command("forward-test", folder)),
+        )
+    yield Step(
+        "Trade it on a demo account for some months",
+        ("If the Strategy Tester below agrees with Python, attach" if forward_tested else "Attach")
+        + " the EA to a chart. Then check its journal, which is in the terminal's "
+        f"Common\\Files\\sacmt5\\{run.name}.",
+        (command("reconcile", folder, "JOURNAL"), command("watch", folder, "JOURNAL")),
+    )
+    yield Step(
+        "Check the costs, and choose a size",
+        "Hold the assumptions below against your broker's terms. Under Risk in money, find a size "
+        "whose bad year you could sit through.",
+    )
+
+
+def _more_years(run: Summary, folder: str) -> Step:
+    longer = f"{run.name.rpartition('_')[0]}_history"
+    options = ("--timeframe", run.inputs.decision, "--from", "1990-01-01", "--out", longer)
+    return Step(
+        "More years",
+        "Train on the longest history that your broker or a data vendor has. First raise Max bars "
+        "in chart, in the terminal's options.",
+        (
+            command("pull", run.contract.symbol, *options),
+            command("train", longer, "--config", str(Path(folder, "config.toml"))),
+        ),
+    )
+
+
+def _other_symbols(run: Summary) -> Step:
+    return Step(
+        "More symbols",
+        "A real effect tends to show on related markets too. Each gets its own verdict, and one in "
+        "forty passes by luck, so count those that fail.",
+        (command("run", "SYMBOL", "--timeframe", run.inputs.decision),),
+    )
+
+
+def _real_spreads(run: Summary, folder: str, bars: str) -> Step:
+    test, even = run.test, run.test.break_even_spread_points
+    paid = f"The test paid a spread of {test.mean_spread_points:,.1f} points"
+    if even is None:
+        return Step("Real spreads", f"{paid}. It loses even with none, so no account would help.")
+    start = f"{run.tested.first:%Y-%m-%d}"
+    options = ("--from", start, "--spread", "POINTS", "--out", f"{folder}_spread")
+    return Step(
+        "Real spreads",
+        f"{paid}, and breaks even at {even:,.1f}. Judge it at your broker's average spread, with "
+        "any --commission.",
+        (command("evaluate", folder, bars, *options),),
+    )
+
+
+def _shadow(folder: str) -> Step:
+    return Step(
+        "Shadow mode",
+        "With its Shadow input on, the EA decides on live prices and sends no order. That risks "
+        "nothing, and gathers a year of evidence a year.",
+        (command("compile", folder), command("watch", folder, "JOURNAL")),
+    )

@@ -1,0 +1,114 @@
+"""The first screen: the verdict, and what to do about it."""
+
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+import typer
+from lxml import html
+
+from sacmt5.cli.main import app
+from sacmt5.evidence.metrics import hurdle
+from sacmt5.files import new_folder
+from sacmt5.market.costs import Costs
+from sacmt5.report import advice
+from sacmt5.report.figures import Page
+from sacmt5.report.write import add_forward_test
+from tests.evidence.backtests import market_on, simulation
+from tests.report.pages import FORWARD, banded, on_each_screen, write_run
+
+
+def is_on_the_first_screen(page, locator):
+    box = locator.first.bounding_box()
+    return box["y"] + box["height"] <= page.viewport_size["height"]
+
+
+def commands_in(folder):
+    page = html.fromstring((folder / "report.html").read_bytes())
+    return [shlex.split(code.text)[1:] for code in page.find_class("command")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdict", "notice", "first_command"),
+    [
+        ("edge", "edge", "Expect less profit than this", "compile"),
+        ("forward", "edge", "Expect less profit than this", "reconcile"),
+        ("inconclusive", "inconclusive", "would show it half the time", "pull"),
+        ("flat", "no edge", "4.0% of the full size, which at 0.1 lots rounds to nothing", "run"),
+    ],
+)
+@on_each_screen
+def test_the_first_screen_says_what_to_do(
+    visit, report, screen, kind, verdict, notice, first_command
+):
+    page = visit(report(kind).folder, screen)
+    assert page.locator("h2").first.inner_text() == f"Verdict: {verdict}"
+    assert is_on_the_first_screen(page, page.get_by_text(notice))
+    assert page.locator(".command").first.inner_text().startswith(f"sacmt5 {first_command} ")
+    assert is_on_the_first_screen(page, page.locator(".command"))
+
+
+@on_each_screen
+def test_inconclusive_has_four_ways_on_and_says_how_much_data_it_takes(visit, report, screen):
+    folder, summary, _ = report("inconclusive")
+    page = visit(folder, screen)
+    ways = page.locator("#next summary").all_inner_texts()
+    assert ways[:4] == ["More years", "More symbols", "Real spreads", "Shadow mode"]
+    assert f"a test of {(hurdle(2) / summary.test.sharpe) ** 2:.1f} years" in page.inner_text(
+        "#verdict"
+    )
+    page.get_by_text("Real spreads").click()
+    words = shlex.split(page.locator(".command", has_text="evaluate").inner_text())
+    assert words[2:4] == [str(folder), str(folder.parent / "EURUSD_H1.csv")]
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.8])
+def test_the_years_quoted_show_an_edge_that_often(chance):
+    days = round(260 * advice.years_to_show(1.5, tries=3, chance=chance))
+    daily = np.random.default_rng(0).normal(1.5 / 260**0.5, 1, (2000, days))
+    t = daily.mean(axis=1) / daily.std(axis=1) * days**0.5
+    assert (t > hurdle(3)).mean() == pytest.approx(chance, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("sharpe", "low", "objections", "said", "first"),
+    [
+        (0.1, -1, (), "no history is long enough", "More years"),
+        (-0.2, -1, (), "about 8 years of test like this would rule out", "More years"),
+        (0.9, -1, ("assumed_spread",), "half the time", "Real spreads"),
+        (2, 1, ("late_fill",), "real prices", "Test it on real ticks"),
+        (2, 1, ("gaps",), "not more of the same bars", "Deal with the check that failed"),
+    ],
+)
+def test_the_way_on_fits_what_stood_in_the_way(report, sharpe, low, objections, said, first):
+    run = report("inconclusive").summary
+    shown = run.significance.model_copy(update={"deflated_low": low, "timing_low": low})
+    test = run.test.model_copy(update={"sharpe": sharpe})
+    run = run.model_copy(update={"test": test, "significance": shown, "objections": objections})
+    assert said in dict(advice.notices(run, Page()))["What would settle it:"]
+    assert advice.next_steps(run, Page())[0].title == first
+
+
+@pytest.mark.parametrize("kind", ["edge", "inconclusive", "flat"])
+def test_every_command_is_understood(report, kind):
+    group = typer.main.get_command(app)
+    for name, *arguments in commands_in(report(kind).folder):
+        filled = [re.sub("^POINTS$", "12", word) for word in arguments]
+        assert group.commands[name].make_context(name, filled)
+
+
+def test_commands_name_the_finished_folder_and_follow_it_when_it_moves(report, tmp_path):
+    first, moved = tmp_path / "a $(run); 'x'", tmp_path / "moved"
+    with new_folder(first) as draft:
+        write_run(draft, report("edge").backtest)
+    assert commands_in(first)[0] == ["compile", str(first)]
+    add_forward_test(shutil.move(first, moved), FORWARD)
+    assert commands_in(moved)[0] == ["reconcile", str(moved), "JOURNAL"]
+
+
+def test_a_policy_that_the_spread_limit_kept_flat_says_so(tmp_path):
+    write_run(tmp_path, banded(1, market_on(simulation().bars[:3000], Costs(spread_bp=11))))
+    page = html.fromstring((tmp_path / "report.html").read_bytes())
+    assert "The spread limit is 10 basis" in page.get_element_by_id("verdict").text_content()
