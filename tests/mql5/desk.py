@@ -8,7 +8,8 @@ import pandas as pd
 
 from sacmt5.export.expert import expert_path, write_tree
 from tests.mql5.double.broker import BUY, DEAL, SELL, Broker, Request
-from tests.mql5.double.terminal import H1, HOUR, Chart, Terminal
+from tests.mql5.double.chart import Chart
+from tests.mql5.double.terminal import H1, HOUR, Terminal
 from tests.mql5.scripted import EURUSD, SPEC, deployment, scripted_models
 from tests.mql5.tester import build
 

@@ -10,7 +10,7 @@ from sacmt5.export.expert import Deployment, write_tree
 from sacmt5.export.runtime import Model, Models
 from sacmt5.history.clock import STANDARD
 from sacmt5.history.contract import Contract
-from sacmt5.history.timeframes import H1
+from sacmt5.history.timeframes import H1, TIMEFRAMES
 from sacmt5.inputs.spec import BAR_FIELDS, CLOSE, HOUR, NOISE_SLOTS, OPEN, InputSpec
 from sacmt5.market.costs import Costs
 from sacmt5.market.dips import ROLLOVER_HOURS
@@ -61,9 +61,13 @@ def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
         windows.append(window - window.mean(axis=0))
     if spec.is_daily:
         windows[0][:] = 0  # As in a trained one, so that bars without hours give the same answer.
-    windows[-1 if spec.is_daily else 0][-1, [OPEN, CLOSE]] += np.array([-1500, 1500]) / np.sqrt(
+    windows[1 if spec.is_daily else 0][-1, [OPEN, CLOSE]] += np.array([-1500, 1500]) / np.sqrt(
         spec.timeframe.hours
     )
+    for feed, window in zip(spec.feeds[2:], windows[2:], strict=True):
+        window[-1, [OPEN, CLOSE]] += np.array([700, -700]) / np.sqrt(
+            TIMEFRAMES[feed.timeframe].hours
+        )
     now = [0.02, -0.1, 0.004, -0.006, 1e-6][: spec.now_fields]
     weights = np.r_[*(window.ravel() for window in windows), now, np.zeros(2 + NOISE_SLOTS)]
 

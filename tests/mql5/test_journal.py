@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from tests.mql5.double.broker import REJECTED
-from tests.mql5.double.terminal import PRICES, Chart
+from tests.mql5.double.chart import Chart
+from tests.mql5.double.quotes import PRICES
 from tests.mql5.scripted import WINDOW_BARS, scripted_models
 
 
@@ -21,7 +22,7 @@ def test_a_start_lists_the_models_the_contract_and_every_input(desk):
     desk.start(**inputs)
     terms = {"symbol": "EURUSD", "point": "1e-05", "lot_step": 0.01, "units_per_lot": 100_000}
     terms["currency"] = "USD"
-    terms |= {"bar_seconds": 3600, "window_bars": 240}
+    terms |= {"WithSymbols": "", "bar_seconds": 3600, "window_bars": 240}
     terms["sha256"] = scripted_models().sha256()
     written = {note.lower() for note in desk.journal("setting")["note"]}
     assert written == {f"{name}={value}".lower() for name, value in (inputs | terms).items()}
@@ -83,7 +84,7 @@ def test_the_window_is_written_again_unless_it_has_only_moved_on(desk, revised):
         desk.bar(0)
         desk.terminal.synchronized = True
     else:
-        desk.terminal.rates[revised][desk.terminal.bars - WINDOW_BARS] = 1.2
+        desk.terminal.own.rates[revised][desk.terminal.own.bars - WINDOW_BARS] = 1.2
     desk.bar(0)
     assert len(desk.journal("bar")) == 2 * WINDOW_BARS + 1
 

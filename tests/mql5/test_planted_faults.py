@@ -43,7 +43,7 @@ REFUSED = {
     "struct by value": (Fault("Guard", "(const MqlTick &tick)", "(MqlTick tick)"), "object is"),
     "reference variable": (Fault("Row", "int next = 0;", "int &next = i;"), "reference var"),
     "member initialiser": (Fault("Lock", "int m_file;", "int m_file = -1;"), "initialised in"),
-    "run-time size": (Fault("Feed", "MqlRates traded[];", "MqlRates traded[first];"), "size"),
+    "run-time size": (Fault("Feed", "MqlRates built[];", "MqlRates built[size];"), "size"),
     "MQL4": (Fault("Broker", "tick.ask : tick.bid", "Ask : Bid"), "this is MQL4"),
     "#if": (Fault("Lock", "#ifndef SACMT5_LOCK_MQH", "#if 1"), "directive"),
     "unmarked override": (
@@ -65,7 +65,7 @@ def test_the_build_refuses(tmp_path, fault, message):
 
 
 STOPPED = {
-    "index out of range": (Fault("Feed", "rates[copied - 1]", "rates[copied]"), "out of range"),
+    "index out of range": (Fault("Series", "rates[copied - 1]", "rates[copied]"), "out of range"),
     "zero divide": (Fault("Book", "MathMax(1, ToUnits(", "MathMin(0, ToUnits("), "zero divide"),
     "wrong format": (Fault("Panel", "age: %d days", "age: %s days"), "doesn't fit"),
     "leaked model": (Fault("Policy", "m_critic2.Release();", ""), "left models"),
@@ -83,9 +83,9 @@ def test_the_platform_stops(tmp_path, fault, message):
 
 same_trades = partial(parity.test_through_stops_and_daily_limits, hedging=True)
 NOTICED = {
-    "forming bar": (Fault("Feed", "ArrayResize(rates, copied - 1);", ""), same_trades),
+    "forming bar": (Fault("Series", "ArrayResize(rates, closed);", ""), same_trades),
     "reversed series": (
-        Fault("Feed", "AsSeries(rates, false)", "AsSeries(rates, true)"),
+        Fault("Series", "AsSeries(rates, false)", "AsSeries(rates, true)"),
         same_trades,
     ),
     "wrong shape": (Fault("Network", "shape[0] = 1;", "shape[0] = 2;"), same_trades),
@@ -94,7 +94,7 @@ NOTICED = {
         same_trades,
     ),
     "high for low": (
-        Fault("Row", "? bar.low", "? bar.high"),
+        Fault("Row", "SacPut(SacLow(bar)", "SacPut(SacHigh(bar)"),
         same_trades,
     ),
     "Sunday is 0": (Fault("Clock", "SAC_DAY_SECONDS + 3)", "SAC_DAY_SECONDS + 4)"), same_trades),

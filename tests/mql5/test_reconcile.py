@@ -18,7 +18,8 @@ from sacmt5.market.market import open_market
 from sacmt5.steps.reconcile import find_journals, reconcile
 from sacmt5.steps.run_folder import TREE
 from tests.mql5.double.broker import REJECTED, Broker
-from tests.mql5.double.terminal import PRICES, Event, Terminal
+from tests.mql5.double.quotes import PRICES
+from tests.mql5.double.terminal import Event, Terminal
 from tests.mql5.tester import build, run_expert, server_bars
 
 BARS = 120

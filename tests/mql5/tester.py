@@ -15,7 +15,8 @@ from sacmt5.history.timeframes import TIMEFRAMES
 from sacmt5.market.costs import Costs, swaps
 from tests.mql5.double.broker import OUT, Broker, Deal
 from tests.mql5.double.program import build
-from tests.mql5.double.terminal import PRICES, Terminal
+from tests.mql5.double.quotes import PRICES
+from tests.mql5.double.terminal import Terminal
 
 __all__ = ["Pass", "build", "run_expert", "server_bars"]
 
@@ -58,12 +59,14 @@ def run_expert(
     deposit=10_000.0,
     prepare=None,
     timeframe="H1",
+    others=None,
 ):
     """Trade the bars that open from `start` up to, but not including, `end`.
 
     `bars` has time (the server's), open, high, low, close and spread_points, and those before
     `start` are history. Commission and swap come from `costs`, and there is no slippage. Swap falls
     at the midnight that `clock` leads to. `prepare` may change the terminal before the EA starts.
+    `others` has the bars of the broker's other symbols, by name.
     """
     costs = costs or Costs()
     broker = Broker(
@@ -83,6 +86,9 @@ def run_expert(
         broker, bars[earlier], common_files, clock=clock, tester=True, timeframe=timeframe
     )
     broker.time = seconds[0]
+    for name, rows in (others or {}).items():
+        is_past = rows["time"] < played["time"].iloc[0]
+        terminal.list_symbol(name, rows[is_past]).expect(rows[~is_past])
     if prepare:
         prepare(terminal)
     chart = terminal.attach(built, inputs, period=TIMEFRAMES[timeframe].mt5_code)

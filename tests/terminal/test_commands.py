@@ -10,6 +10,7 @@ import pytest
 
 from sacmt5.history.clock import parse_clock
 from sacmt5.history.contract import Contract
+from sacmt5.history.load import symbol_of
 from sacmt5.market.costs import Costs
 from sacmt5.steps import pipeline
 from sacmt5.steps.run_folder import open_run
@@ -28,8 +29,8 @@ def trainings(run_folder, monkeypatch):
     """Training hands back a stored run. The list holds the bars of each call."""
     calls = []
 
-    def train(bars, out, settings, progress):
-        calls.append(bars)
+    def train(bars, out, settings, others, progress):
+        calls.append((bars, *others))
         return open_run(run_folder)
 
     monkeypatch.setattr(pipeline, "train", train)
@@ -104,6 +105,17 @@ def test_run_from_each_starting_state(
     assert works or "--test-terminal" in printed
     assert own.is_open() == own_is_open
     assert not second or tester.is_open() == (second == "open")
+
+
+def test_run_pulls_another_symbol_beside_its_own_or_takes_its_bars(
+    sacmt5, package, install, trainings, trained_bars_file
+):
+    package.install, package.symbols = install, ("EURUSD.m", "GBPUSD.m")
+    code, printed = sacmt5("run", "EURUSD", "--with", "GBPUSD", "--with", trained_bars_file)
+    assert code == 0, printed
+    [(own, pulled, file)] = trainings
+    assert (pulled, file) == (own.with_name("GBPUSD"), trained_bars_file)
+    assert symbol_of(pulled) == "GBPUSD.m"
 
 
 def test_without_a_terminal_run_stops_before_training(sacmt5, package, trainings, monkeypatch):

@@ -37,6 +37,7 @@ def train(
     preset: options.Preset = None,
     config: options.Config = None,
     daily: options.Daily = None,
+    others: options.With = None,
     *,
     overrides: options.Tree,
 ) -> None:
@@ -45,7 +46,7 @@ def train(
 
     settings = options.settings(preset, config, overrides, bars)
     with progress_display() as progress:
-        run = step.train(bars, out, settings, daily=daily, progress=progress)
+        run = step.train(bars, out, settings, daily=daily, others=others or (), progress=progress)
     print_run(run)
 
 
@@ -54,6 +55,7 @@ def retrain(
     run: options.RunArgument,
     bars: options.BarsArgument,
     out: options.Out = None,
+    others: options.With = None,
     clock: options.ClockName = None,
     day_first: options.DayFirst = None,
 ) -> None:
@@ -61,7 +63,9 @@ def retrain(
     from sacmt5.steps import retrain as step
 
     with progress_display() as progress:
-        newer = step.retrain(run, bars, out, clock=clock, day_first=day_first, progress=progress)
+        newer = step.retrain(
+            run, bars, out, others=others or (), clock=clock, day_first=day_first, progress=progress
+        )
     print_run(newer)
 
 
@@ -75,6 +79,7 @@ def evaluate(
         Path | None, typer.Option(help="A TOML file of costs, rules or contract terms to change.")
     ] = None,
     daily: options.Daily = None,
+    others: options.With = None,
     *,
     overrides: options.Tree,
 ) -> None:
@@ -86,7 +91,14 @@ def evaluate(
     options.require_config_fits(config, overrides, bars)
     with progress_display() as progress:
         result = step.evaluate(
-            run, bars, out, config=config, daily=daily, progress=progress, **overrides
+            run,
+            bars,
+            out,
+            config=config,
+            daily=daily,
+            others=others or (),
+            progress=progress,
+            **overrides,
         )
     print_verdict(result.summary)
     console.print(f"\nReport: {result.folder / REPORT}")

@@ -38,6 +38,10 @@ TimeframeName = Annotated[
     Option("--timeframe", metavar="T", help="M5, M15, M30, H1, H4 or D1. [default: H1, or longer]"),
 ]
 Daily = Annotated[Path | None, Option(help="A D1 file, for the days before the other bars.")]
+With = Annotated[
+    list[Path] | None,
+    Option("--with", metavar="BARS", help="Another symbol's bars, as an input only. Repeatable."),
+]
 DayFirst = Annotated[
     bool | None, Option("--day-first/--month-first", help="How to read dates like 01/02/2024.")
 ]

@@ -34,6 +34,7 @@ def sweep(
     batch: Annotated[
         int, Option(metavar="N", help="Trials that are proposed, and can run, at once on a symbol.")
     ] = 10,
+    others: options.With = None,
     preset: options.Preset = None,
     config: options.Config = None,
     *,
@@ -49,6 +50,7 @@ def sweep(
             out,
             settings,
             trials=trials,
+            others=others or (),
             space=space,
             batch=batch,
             scheduler=scheduler,

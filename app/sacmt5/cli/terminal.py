@@ -49,6 +49,10 @@ def run(
     symbol: SymbolArgument,
     out: options.Out = None,
     history: History = None,
+    others: Annotated[
+        list[str] | None,
+        Option("--with", metavar="SYMBOL", help="Another to pull, or its bars, as an input only."),
+    ] = None,
     terminal: Terminal = None,
     test_terminal: Annotated[
         Path | None,
@@ -75,6 +79,7 @@ def run(
         out,
         settings,
         history=history,
+        others=others or (),
         terminal=terminal,
         test_terminal=test_terminal,
         login=_login(login, server),

@@ -1,6 +1,7 @@
 """From a history and settings to a market with its learning and test bars. No TensorFlow here."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -15,11 +16,13 @@ from sacmt5.history.bars import Bars
 from sacmt5.history.load import History, load_history
 from sacmt5.history.timeframes import D1, TIMEFRAMES
 from sacmt5.inputs.feeds import decision_days, feed_days
+from sacmt5.inputs.others import aligned, other_feeds, with_others
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.dips import dipped_hours, later_guards
 from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, Fold, first_days, first_test_bar, folds_of
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
+from sacmt5.runs.others import Source, require_named_in_config, with_sources
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
 
@@ -56,6 +59,7 @@ class Experiment:
             self.market.contract.model_dump_json(),
             self.market.bars.sha256(),
             self.market.days.sha256(),
+            *(bars.sha256() for bars in self.market.other_bars.values()),
             metadata.version("sacmt5"),
         )
         return hashlib.sha256("".join(parts).encode()).hexdigest()
@@ -67,12 +71,14 @@ class Experiment:
 
 
 def set_up(history: History, settings: Settings) -> Experiment:
-    history = history.at(TIMEFRAMES.get(settings.timeframe or ""))
+    require_named_in_config(history, settings)
+    history = aligned(history.at(TIMEFRAMES.get(settings.timeframe or "")))
     settings, date_notes = settle_to_date(history.bars, settings)
     rows = between(history.bars, settings.from_date, settings.to_date)
     used = history.bars[rows.start : rows.stop]
     _require_enough(history, len(used), settings)
     inputs, days = _inputs(history, used, keeps_earlier_days=not settings.from_date)
+    other_bars, other_notes = other_feeds(inputs, history, used)
     bar_days = decision_days(inputs, used, history.clock)
     test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest_bars(history)[0])
     fold_days, guarded_hours = (
@@ -83,6 +89,7 @@ def set_up(history: History, settings: Settings) -> Experiment:
     market = open_market(
         used,
         days=days,
+        other_bars=other_bars,
         inputs=inputs,
         clock=history.clock,
         contract=history.contract(used[:test_bar], settings.contract),
@@ -95,11 +102,14 @@ def set_up(history: History, settings: Settings) -> Experiment:
     settings.require_money_in(currency)
     return Experiment(
         settings=settings.changed(
-            symbol=history.symbol, timeframe=inputs.decision, money_currency=currency
+            symbol=history.symbol,
+            timeframe=inputs.decision,
+            with_symbols=inputs.others,
+            money_currency=currency,
         ),
         market=market,
         first_days=fold_days,
-        notes=(*history.notes, *date_notes, *market_notes(market)),
+        notes=(*history.notes, *other_notes, *date_notes, *market_notes(market)),
         bars_path=history.path,
     )
 
@@ -123,6 +133,7 @@ def _inputs(history: History, used: Bars, *, keeps_earlier_days: bool) -> tuple[
     if keeps_earlier_days and len(history.days) and history.days.time[0].item().date() < first_date:
         first_day = history.days.time[0].item().date()
     inputs = InputSpec.of(history.timeframe, first_day, first_whole_day if is_hourly else None)
+    inputs = with_others(inputs, history)
     days = feed_days(inputs, used, history.days)
     return inputs, days[
         (days.time >= np.datetime64(first_day)) & (days.time < np.datetime64(last_date))
@@ -145,11 +156,11 @@ def settle_to_date(bars: Bars, settings: Settings) -> tuple[Settings, list[str]]
 
 
 def as_history(
-    bars: Path | str | History, settings: Settings, daily: Path | None = None
+    bars: Source, settings: Settings, daily: Path | None = None, others: Sequence[Source] = ()
 ) -> History:
     if isinstance(bars, History):
-        return bars
-    return load_history(
+        return with_sources(bars, others, settings)
+    history = load_history(
         Path(bars),
         symbol=settings.symbol,
         clock=settings.clock,
@@ -157,6 +168,7 @@ def as_history(
         day_first=settings.day_first,
         timeframe=settings.timeframe,
     )
+    return with_sources(history, others, settings)
 
 
 def from_a_whole_day(market: Market, bars: range) -> range:
@@ -200,6 +212,9 @@ def _require_enough(history: History, used_bars: int, settings: Settings) -> Non
     if used_bars >= needed:
         return
     cause, fix = f"The history has {used_bars:,} {name} bars", "Export or pull a longer history"
+    if history.others:
+        symbols = " and ".join(other.symbol for other in history.others)
+        cause = f"The history shares {used_bars:,} {name} bars with {symbols}"
     if used_bars < len(history.bars):
         first, last = history.bars.time[[0, -1]].astype("datetime64[D]")
         cause = (

@@ -4,7 +4,7 @@ Importing this registers the environment, so `gymnasium.make(ENVIRONMENT, bars=.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,10 +27,13 @@ gymnasium.register(ENVIRONMENT, entry_point=f"{__name__}:make_environment")
 
 
 def make_environment(
-    bars: Path | str | History | None = None, settings: Settings = DEFAULTS
+    bars: Path | str | History | None = None,
+    settings: Settings = DEFAULTS,
+    others: Sequence[Path | str | History] = (),
 ) -> MarketEnv:
     """Its episodes stay inside the learning bars. Without `bars` it is the demo's market."""
-    experiment = set_up(as_history(bars or demo_history(), settings), held_back(settings))
+    history = as_history(bars or demo_history(), settings, others=others)
+    experiment = set_up(history, held_back(settings))
     risk_aversion = settings.agent.risk_aversion
     return MarketEnv(experiment.market, experiment.test.start, risk_aversion=risk_aversion)
 

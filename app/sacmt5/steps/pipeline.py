@@ -1,6 +1,7 @@
 """From a symbol's name to a forward-tested EA: pull, train, compile and test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from sacmt5.errors import UserError
@@ -8,7 +9,7 @@ from sacmt5.files import require_unused
 from sacmt5.progress import Progress, silent
 from sacmt5.steps.compile import Build, compile_run
 from sacmt5.steps.forward_test import ForwardTest, Options, forward_test
-from sacmt5.steps.pull import Pulled, pull
+from sacmt5.steps.pull import Pulled, default_folder, pull
 from sacmt5.steps.run_folder import Run
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.train import train
@@ -27,6 +28,7 @@ def run_pipeline(
     settings: Settings | None = None,
     *,
     history: Path | None = None,
+    others: Sequence[Path | str] = (),
     terminal: Path | None = None,
     test_terminal: Path | None = None,
     login: Login | None = None,
@@ -36,7 +38,7 @@ def run_pipeline(
     """Yield each step's result as it finishes. Whatever would block a later step is found first.
 
     The EA is tested, in `test_terminal` if one is given, and then built in `terminal`, for a demo
-    account.
+    account. Each of `others` is a file or folder of bars, or else a symbol to pull beside `symbol`.
     """
     settings, options = settings or Settings(), options or Options()
     if out:
@@ -53,9 +55,8 @@ def run_pipeline(
     with sole_use(tester.install, progress):  # Another command's terminal will close by itself.
         tester.require_closed("--test-terminal")
 
-    pulled = pull(
-        symbol,
-        history,
+    pull_symbol = partial(
+        pull,
         timeframe=settings.timeframe,
         from_date=settings.from_date,
         to_date=None if settings.inherits_to_date else settings.to_date,
@@ -64,10 +65,23 @@ def run_pipeline(
         clock=settings.clock,
         progress=progress,
     )
+    pulled = pull_symbol(symbol, history)
     yield pulled
+    other_bars = []
+    for other in others or settings.with_symbols:
+        if Path(other).exists():
+            other_bars.append(Path(other))
+        else:
+            pulled_other = pull_symbol(str(other), default_folder(str(other), pulled.folder.parent))
+            other_bars.append(pulled_other.folder)
+            yield pulled_other
 
     run = train(
-        pulled.folder, out, settings.changed(symbol=pulled.contract.symbol), progress=progress
+        pulled.folder,
+        out,
+        settings.changed(symbol=pulled.contract.symbol),
+        others=other_bars,
+        progress=progress,
     )
     yield run
 

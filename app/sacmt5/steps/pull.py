@@ -38,6 +38,10 @@ class Pulled:
     notes: tuple[str, ...]
 
 
+def default_folder(symbol: str, parent: Path = Path("history")) -> Path:
+    return parent / re.sub(r"\W", "_", symbol)
+
+
 def pull(
     symbol: str,
     out: Path | None = None,
@@ -55,7 +59,7 @@ def pull(
     `timeframe` is the one to train on. Those that the folder holds already are extended too.
     """
     wanted = H1 if timeframe is None else timeframe_named(timeframe)
-    out = Path(out or Path("history") / re.sub(r"\W", "_", symbol))
+    out = Path(out or default_folder(symbol))
     given_clock = parse_clock(clock) if clock else None
     if from_date and to_date and from_date > to_date:
         raise UserError(f"--from {from_date} is after --to {to_date}. Swap them.")

@@ -1,5 +1,6 @@
 """Add a fold to a run, on bars that are newer than its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from sacmt5.history.bars import COLUMNS, Bars
 from sacmt5.history.load import History
 from sacmt5.history.markets import identify
 from sacmt5.inputs.feeds import decision_days, feed_days
+from sacmt5.inputs.others import aligned, as_the_runs, other_feeds
 from sacmt5.market.dips import later_guards
 from sacmt5.market.market import open_market
 from sacmt5.market.notes import market_notes
@@ -34,6 +36,7 @@ def retrain(
     bars: Path | str | History,
     out: Path | str | None = None,
     *,
+    others: Sequence[Path | str | History] = (),
     clock: str | None = None,
     day_first: bool | None = None,
     progress: Progress = silent,
@@ -41,6 +44,7 @@ def retrain(
     """Write a new run at `out`. `bars` must overlap the run's last ones, and may go further back.
 
     The run's last fold is tested on the newer bars, and then one more learns from them all.
+    `others` are the newer bars of the run's other symbols.
     """
     run = open_run(run_folder)
     run.require_trained()
@@ -55,7 +59,7 @@ def retrain(
     settings = load_settings(config=run.folder / CONFIG)
     settings = settings.model_copy(update={"to_date": None, "cutoff": None})
     reading = settings.model_copy(update={"symbol": None}).changed(clock=clock, day_first=day_first)
-    experiment = _extended(run, as_history(bars, reading), settings)
+    experiment = _extended(run, as_history(bars, reading, others=others), settings)
     folder = Path(out or new_run_folder(run.summary.contract.symbol))
 
     progress("Starting TensorFlow")
@@ -69,8 +73,9 @@ def retrain(
 
 def _extended(run: Run, history: History, settings: Settings) -> Experiment:
     """On the run's own bars and terms, so that none of its positions can change."""
-    trained, (old_bars, old_days) = run.summary, read_bars(run)
+    trained, (old_bars, old_days, old_others) = run.summary, read_bars(run)
     spec, history = trained.inputs, history.at(trained.inputs.timeframe)
+    history = aligned(as_the_runs(spec, history))
     _require_same_market(trained, old_bars, history)
     assert history.days is not None
     point = history.contract(history.bars).point
@@ -89,8 +94,15 @@ def _extended(run: Run, history: History, settings: Settings) -> Experiment:
         bar_days[-1].item() + timedelta(days=1),
     )
     guards = trained.rules.rollover_guard and not spec.is_daily
+    new_others, other_notes = other_feeds(
+        spec, history, history.bars[history.bars.time > old_bars.time[-1]]
+    )
+    for other in history.others:
+        key = other.symbol, spec.decision
+        _require_same_prices(old_others[key], new_others[key], other.clock.name, f"{other.symbol} ")
     market = open_market(
         bars,
+        other_bars={key: _joined(old, new_others[key]) for key, old in old_others.items()},
         days=_joined(old_days, feed_days(spec, bars, history.days)),
         inputs=spec,
         clock=history.clock if spec.rebuilt_from else trained.clock,
@@ -105,7 +117,7 @@ def _extended(run: Run, history: History, settings: Settings) -> Experiment:
         settings=settings,
         market=market,
         first_days=first_days,
-        notes=(note, *history.notes, *market_notes(market)),
+        notes=(note, *history.notes, *other_notes, *market_notes(market)),
         bars_path=history.path,
     )
 
@@ -125,19 +137,23 @@ def _require_same_market(trained: Summary, old: Bars, history: History) -> None:
         raise UserError(
             f"The run learned from {old.timeframe.name} bars{weekends}. Give the same kind."
         )
+    _require_same_prices(old, new, history.clock.name)
+
+
+def _require_same_prices(old: Bars, new: Bars, clock_name: str, whose: str = "") -> None:
     _, in_old, in_new = np.intersect1d(old.time, new.time, return_indices=True)
     if len(in_old) < FEWEST_SHARED_BARS:
         start = old.time[-2 * FEWEST_SHARED_BARS].astype("datetime64[D]")
         raise UserError(
-            f"These bars hardly overlap the run's, so they can't be checked against them. Export "
-            f"or pull from {start} or earlier."
+            f"These {whose}bars hardly overlap the run's, so they can't be checked against them. "
+            f"Export or pull from {start} or earlier."
         )
     prices = np.log([old.close[in_old], new.close[in_new]])[:, -10 * FEWEST_SHARED_BARS :]
     agreement, gap = np.corrcoef(np.diff(prices))[0, 1], np.abs(prices[0] - prices[1]).max()
     if not (agreement > LEAST_AGREEMENT and gap < LARGEST_PRICE_GAP):
         raise UserError(
-            "On the dates that they share, these prices are not the run's: they are of another "
-            f"symbol, or on another clock than {history.clock.name}. Give the same broker's bars, "
+            f"On the dates that they share, these {whose}prices are not the run's: they are of "
+            f"another symbol, or on another clock than {clock_name}. Give the same broker's bars, "
             "or pass --clock."
         )
 

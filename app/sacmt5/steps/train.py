@@ -1,6 +1,7 @@
 """Learn, judge, export and report."""
 
 import uuid
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -20,19 +21,21 @@ def train(
     settings: Settings = DEFAULTS,
     *,
     daily: Path | None = None,
+    others: Sequence[Path | str | History] = (),
     progress: Progress = silent,
     tries: int = 1,
     notes: tuple[str, ...] = (),
 ) -> Run:
     """Train on a file, a pulled folder or a `History`, and write the run at `out`.
 
-    `daily` is a D1 file to check the bars against. If you chose these settings from several, give
-    their number as `tries`: the verdict allows for it. `notes` are added to the report.
+    `daily` is a D1 file to check the bars against, and `others` are the bars of symbols that are
+    only inputs. If you chose these settings from several, give their number as `tries`: the verdict
+    allows for it. `notes` are added to the report.
     """
     if out is not None:
         require_unused(Path(out))
     progress("Reading the bars")
-    experiment = set_up(as_history(bars, settings, daily), settings)
+    experiment = set_up(as_history(bars, settings, daily, others), settings)
     folder = Path(out or new_run_folder(experiment.market.contract.symbol))
 
     progress("Starting TensorFlow")

@@ -35,6 +35,7 @@ def sweep(
     settings: Settings = DEFAULTS,
     *,
     trials: int,
+    others: Sequence[BarsOrPath] = (),
     space: Path | str | Tree | None = None,
     batch: int = BATCH,
     scheduler: str | None = None,
@@ -45,6 +46,7 @@ def sweep(
 
     `space` is a TOML file or its tables, and `settings` holds all that it doesn't change. Without
     a `scheduler` address this starts `workers` processes, so a script needs the `__main__` guard.
+    `others` are the bars of symbols that are only inputs, to each of `bars`.
     """
     _require_sound(settings, trials=trials, batch=batch, scheduler=scheduler, workers=workers)
     from sacmt5.sweep import cluster  # Late, as these need the extra.
@@ -54,7 +56,9 @@ def sweep(
     settings = held_back(settings)  # The winner's first fold starts where the trials' bars end.
     searched = load_space(space, settings)
     progress("Reading the bars")
-    histories, experiments = _read([bars] if isinstance(bars, BarsOrPath) else bars, settings)
+    histories, experiments = _read(
+        [bars] if isinstance(bars, BarsOrPath) else bars, others, settings
+    )
     plan = Plan(
         trials=trials,
         batch=batch,
@@ -106,7 +110,7 @@ def _require_sound(
 
 
 def _read(
-    sources: Sequence[BarsOrPath], settings: Settings
+    sources: Sequence[BarsOrPath], others: Sequence[BarsOrPath], settings: Settings
 ) -> tuple[dict[str, History], dict[str, Experiment]]:
     if not sources:
         raise UserError("A sweep needs bars. Give at least one file or pulled folder.")
@@ -119,7 +123,7 @@ def _read(
     experiments = {}
     for source in sources:
         try:
-            history = as_history(source, settings)
+            history = as_history(source, settings, others=others)
             experiments[history.symbol] = set_up(history, settings)
         except UserError as error:
             name = source.symbol if isinstance(source, History) else source
@@ -136,9 +140,9 @@ def _read(
 
 def _market_sha256(experiment: Experiment) -> str:
     market = experiment.market
-    return hashlib.sha256(
-        (market.bars.sha256() + market.contract.model_dump_json()).encode()
-    ).hexdigest()
+    parts = [market.bars.sha256(), market.contract.model_dump_json()]
+    parts += [bars.sha256() for bars in market.other_bars.values()]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
 def _conclude(

@@ -44,6 +44,8 @@ class History:
     """The unit of the bars' spreads, where the file shows it or gave those as prices."""
     path: Path | None = None
     """The file or folder that it was read from."""
+    others: tuple["History", ...] = ()
+    """Of the symbols that are only inputs."""
 
     @property
     def has_weekends(self) -> bool:

@@ -26,6 +26,17 @@ inline string StringSubstr(string text, int start, int length = -1) { return ASK
 inline int StringFind(string text, string part) { return ASK(text, part); }
 inline bool StringToUpper(string &text) { text = ASK(text).text(); return true; }
 inline int StringReplace(string &text, string from, string to) { text = ASK(text, from, to).text(); return 0; }
+inline int StringTrimLeft(string &text) { const int n = text.length; text = ASK(text).text(); return n - text.length; }
+inline int StringTrimRight(string &text) { const int n = text.length; text = ASK(text).text(); return n - text.length; }
+inline int StringSplit(string text, ushort separator, Array<string> &parts)
+{
+   parts.resize(0);
+   parts.resize(text.length > 0);
+   for(int i = 0; i < text.length; i++)
+      if(text.units[i] == separator) parts.resize(parts.size + 1);
+      else parts[parts.size - 1].append(text.units + i, 1);
+   return parts.size;
+}
 
 inline datetime TimeCurrent() { return ASK(); }
 inline datetime TimeGMT() { return ASK(); }
@@ -39,6 +50,9 @@ inline string AccountInfoString(ENUM_ACCOUNT_INFO_STRING p) { return ask("accoun
 inline int64 SymbolInfoInteger(string s, ENUM_SYMBOL_INFO_INTEGER p) { return ask("symbol", s, NAME(p)); }
 inline double SymbolInfoDouble(string s, ENUM_SYMBOL_INFO_DOUBLE p) { return ask("symbol", s, NAME(p)); }
 inline string SymbolInfoString(string s, ENUM_SYMBOL_INFO_STRING p) { return ask("symbol", s, NAME(p)).text(); }
+inline int SymbolsTotal(bool selected) { return ASK(selected); }
+inline string SymbolName(int index, bool selected) { return ASK(index, selected).text(); }
+inline bool SymbolSelect(string s, bool select) { return ASK(s, select); }
 inline bool SymbolInfoTick(string s, MqlTick &tick) { return ASK(s, &tick); }
 inline bool SymbolInfoSessionTrade(string s, ENUM_DAY_OF_WEEK day, uint index, datetime &from, datetime &to)
 {
@@ -54,7 +68,7 @@ inline int CopyRates(string s, ENUM_TIMEFRAMES period, int start, int count, Arr
 }
 inline int CopyRates(string s, ENUM_TIMEFRAMES period, datetime from, datetime to, Array<MqlRates> &rates)
 {
-   const int newer = ask("bars_after", to), count = (int)ask("bars_after", from - 1) - newer;
+   const int newer = ask("bars_after", s, to), count = (int)ask("bars_after", s, from - 1) - newer;
    return count > 0 ? CopyRates(s, period, newer, count, rates) : -1;
 }
 

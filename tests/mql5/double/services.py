@@ -54,6 +54,12 @@ class Text:
     def StringToUpper(self, text):
         return text.upper()
 
+    def StringTrimLeft(self, text):
+        return text.lstrip()
+
+    def StringTrimRight(self, text):
+        return text.rstrip()
+
     def StringReplace(self, text, old, new):
         return text.replace(old, new)
 

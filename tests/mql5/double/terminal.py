@@ -1,31 +1,21 @@
-"""A terminal with one symbol, and the charts that run EAs in it."""
+"""A terminal: its account, its symbols and its charts, and the ticks that drive them."""
 
 import bisect
-import ctypes
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from sacmt5.history.clock import STANDARD, parse_clock
-from sacmt5.history.timeframes import D1, TIMEFRAMES
-from tests.mql5.double.broker import BUY, DAY, DONE, PARTIAL, PLACED, Request
-from tests.mql5.double.program import Program, ProgramStopped
-from tests.mql5.double.services import Files, Onnx, Text, write
+from sacmt5.history.clock import STANDARD
+from sacmt5.history.timeframes import TIMEFRAMES
+from tests.mql5.double.broker import DAY
+from tests.mql5.double.chart import Chart
+from tests.mql5.double.quotes import Quotes
 
 M15, H1, H4 = 15, 16385, 16388
-SECONDS = {one.mt5_code: one.seconds for one in TIMEFRAMES.values()}
 DEMO, REAL = 0, 2
 HOUR = 3600
-PRICES = ("open", "high", "low", "close")
-RATES = np.dtype(
-    {"names": ["time", *PRICES, "ticks", "spread", "volume"], "formats": list("qddddqiq")},
-    align=True,
-)
-UTC = parse_clock("UTC")
 MODERATE, HIGH = 2, 3
-CALENDAR_TIMEOUT, CALENDAR_NO_DATA, NOT_ALLOWED, NO_PHONE = 5401, 5402, 4014, 4517
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,6 @@ class Terminal:
         self.tester, self.optimizing = tester, False
         self.login, self.server, self.trade_mode = 1234567, "Double-Demo", DEMO
         self.connected = self.algo_trading = self.synchronized = self.lists_sessions = True
-        self.idle_periods = set()  # Unloaded, until a request builds them again.
         self.knows_account = True
         """Until it has logged in, all but the login's number reads 0: a netting demo account."""
         self.calendar, self.calendar_answers, self.pushed = [], True, []
@@ -63,13 +52,15 @@ class Terminal:
         """How much newer than this symbol's last quote another's is."""
         self.statistics = None
         self.variables, self.saved_variables, self.charts, self.log = {}, {}, [], []
-        self.bars = len(history)
-        self.rates = np.zeros(self.bars + 1, RATES)
-        self.rates["time"][:-1] = history["time"].to_numpy("datetime64[s]").astype(np.int64)
-        for name in PRICES:
-            self.rates[name][:-1] = history[name]
+        self.own = Quotes(history, self.bar_seconds, selected=True)
+        self.symbols = {broker.contract.symbol: self.own}
         starts, self._shifts = zip(*clock.table(), strict=True)
         self._shift_starts = np.array(starts, "datetime64[s]").astype(np.int64).tolist()
+
+    def list_symbol(self, name, history):
+        """One more at the broker, which is not in Market Watch. Its ticks wake no EA."""
+        self.symbols[name] = Quotes(history, self.bar_seconds)
+        return self.symbols[name]
 
     def attach(self, built, inputs=None, *, period=H1, chart_type=None):
         """Put an EA on a new chart. `chart.running` says whether it agreed to start."""
@@ -90,23 +81,9 @@ class Terminal:
         self.crash()
 
     def tick(self, time, bid, spread_points, *, jumped=True):
-        if self.bars == 0 or self.rates["time"][self.bars - 1] < time - time % self.bar_seconds:
-            if self.bars == len(self.rates):
-                self.rates = np.r_[self.rates, np.zeros(self.bars, RATES)]
-            self.rates[self.bars] = (
-                time - time % self.bar_seconds,
-                bid,
-                bid,
-                bid,
-                bid,
-                0,
-                spread_points,
-                0,
-            )
-            self.bars += 1
-        forming = self.rates[self.bars - 1]
-        forming["high"], forming["low"] = max(forming["high"], bid), min(forming["low"], bid)
-        forming["close"] = bid
+        for quotes in self.symbols.values():
+            quotes.catch_up(time)
+        self.own.tick(time, bid, spread_points)
         ask = bid + spread_points * self.broker.contract.point
         self.broker.quote(time, bid, ask, day=self.standard_time(time) // DAY, jumped=jumped)
         for chart in list(self.charts):
@@ -126,288 +103,8 @@ class Terminal:
                 spread_points,
                 jumped=False,
             )
-        # It is stored as written, even with a high below its close.
-        self.rates[self.bars - 1] = (time, open_, high, low, close, 0, spread_points, 0)
+        self.own.store(time, open_, high, low, close, spread_points)
         return lots
-
-    def series(self, period, most=None):
-        """The newest bars of a period, up to the one that is forming."""
-        ratio, rest = divmod(SECONDS[period], self.bar_seconds)
-        if rest:
-            raise ProgramStopped("the double has no bars that short")
-        rates = self.rates[max(self.bars - (most + 1) * ratio, 0) if most else 0 : self.bars]
-        if ratio == 1 or not len(rates):
-            return rates
-        time = rates["time"] - rates["time"] % SECONDS[period]
-        first = np.flatnonzero(np.diff(time, prepend=-1))
-        longer = rates[first]
-        longer["time"], longer["close"] = time[first], rates["close"][np.r_[first[1:], 0] - 1]
-        longer["high"] = np.maximum.reduceat(rates["high"], first)
-        longer["low"] = np.minimum.reduceat(rates["low"], first)
-        return longer
 
     def standard_time(self, time):
         return time + HOUR * self._shifts[bisect.bisect_right(self._shift_starts, time) - 1]
-
-
-class Chart(Text, Files, Onnx):
-    """What one EA sees. Methods in capitals have their MQL5 names."""
-
-    def __init__(self, terminal, built, inputs, period):
-        Files.__init__(self, terminal.common_files)
-        Onnx.__init__(self)
-        self.terminal, self.broker, self.built = terminal, terminal.broker, built
-        self.inputs, self.defaults, self.period = inputs, {}, period
-        self.panel, self.running, self.asked_to_go = "", False, False
-        self._position = self._order = None
-        self._deals = {}
-        self.program = Program(built, self, terminal.common_files.parent)
-        if unknown := inputs.keys() - self.defaults.keys():
-            raise KeyError(f"the EA has no input called {unknown}")
-
-    def start(self):
-        self.running = self.program.event("OnInit") == 0
-        if not self.running:
-            self.remove()
-
-    def change_period(self, period):
-        """The platform keeps an EA's global variables across this."""
-        self.program.event("OnDeinit", 3)
-        self.period = period
-        self.start()
-
-    def remove(self):
-        self.program.event("OnDeinit", 1)
-        if self.models or self.program.undeleted_objects:
-            raise ProgramStopped("the EA left models or objects behind")
-        self.unload()
-
-    def unload(self):
-        for handle in list(self.files):
-            self.FileClose(handle)
-        self.running = False
-        self.terminal.charts.remove(self)
-
-    def input(self, name, default):
-        self.defaults[name] = default
-        return type(default)(self.inputs.get(name, default))
-
-    def resource(self, name, address):
-        content = self.built.resources[name]
-        if address:
-            ctypes.memmove(address, content, len(content))
-        return len(content)
-
-    def Print(self, *parts):
-        self.terminal.log.append("".join(map(str, parts)))
-
-    def Alert(self, *parts):
-        if not self.terminal.tester:
-            self.Print(*parts)
-
-    def SendNotification(self, text):
-        ages = [self.broker.time - time for time, _ in self.terminal.pushed]
-        if len(text) > 255 or ages.count(0) >= 2 or sum(age < 60 for age in ages) >= 10:
-            raise ProgramStopped("the terminal turns off notifications that break its limits")
-        if self.terminal.tester or not self.terminal.has_phone:
-            self.error = NO_PHONE
-            return False
-        self.terminal.pushed.append((self.broker.time, text))
-        return True
-
-    def CalendarValueHistory(self, start, end, currency, address, room):
-        events = list(enumerate(self.terminal.calendar))
-        if self.terminal.tester or not self.terminal.calendar_answers:
-            self.error = NOT_ALLOWED if self.terminal.tester else CALENDAR_TIMEOUT
-            return -1
-        if currency.startswith("X"):  # A metal has no country.
-            self.error = CALENDAR_NO_DATA
-            return -1
-        found = [
-            (key, event.time)
-            for key, event in events
-            if start <= event.time < end and currency in ("", event.currency)
-        ][:room]
-        write(address, "Qq" * len(found), *(number for value in found for number in value))
-        return len(found)
-
-    def CalendarEventById(self, key, address):
-        return write(address, "i", self.terminal.calendar[key].importance)
-
-    def Comment(self, *parts):
-        self.panel = "".join(map(str, parts))
-
-    def ExpertRemove(self):
-        self.asked_to_go = True
-
-    def Symbol(self):
-        return self.broker.contract.symbol
-
-    def Period(self):
-        return self.period
-
-    def TimeCurrent(self):
-        return self.broker.time + self.terminal.lead_seconds
-
-    def TimeGMT(self):
-        if self.terminal.tester:
-            return self.broker.time
-        standard = np.array([self.terminal.standard_time(self.broker.time)], "datetime64[s]")
-        return UTC.to_server(standard).astype(np.int64)[0]
-
-    def MQLInfoInteger(self, name):
-        flags = {"TESTER": self.terminal.tester, "OPTIMIZATION": self.terminal.optimizing}
-        return flags.get(name.removeprefix("MQL_"), name == "MQL_TRADE_ALLOWED")
-
-    def TerminalInfoInteger(self, name):
-        connected = self.terminal.connected and self.terminal.knows_account
-        return connected if "CONNECTED" in name else self.terminal.algo_trading
-
-    def TesterStatistics(self, name):
-        return float(self.terminal.statistics[name])
-
-    def account(self, name):
-        if name == "ACCOUNT_CURRENCY":
-            return self.broker.contract.account_currency if self.terminal.knows_account else ""
-        if not self.terminal.knows_account and name not in ("ACCOUNT_LOGIN", "ACCOUNT_SERVER"):
-            return 0
-        if name in ("ACCOUNT_EQUITY", "ACCOUNT_BALANCE"):
-            return float(getattr(self.broker, name.removeprefix("ACCOUNT_").lower()))
-        if name == "ACCOUNT_MARGIN_MODE":
-            return 2 * self.broker.hedging
-        return getattr(self.terminal, name.removeprefix("ACCOUNT_").lower())
-
-    def symbol(self, symbol, name):
-        self._require_own(symbol)
-        broker, contract = self.broker, self.broker.contract
-        return {
-            "POINT": contract.point,
-            "TRADE_TICK_SIZE": contract.point * broker.tick_points,
-            "TRADE_STOPS_LEVEL": broker.stops_level_points,
-            "TRADE_EXEMODE": broker.execution,
-            "TRADE_CONTRACT_SIZE": contract.units_per_lot,
-            "DIGITS": round(-math.log10(contract.point)),
-            "FILLING_MODE": broker.filling_mask,
-            "VOLUME_MIN": broker.volume_min,
-            "VOLUME_MAX": broker.volume_max,
-            "VOLUME_STEP": broker.volume_step,
-            "BID": broker.bid,
-            "ASK": broker.ask,
-            "CURRENCY_BASE": symbol[:3],
-            "CURRENCY_PROFIT": symbol[3:6],
-        }[name.removeprefix("SYMBOL_")]
-
-    def SymbolInfoTick(self, symbol, address):
-        self._require_own(symbol)
-        return write(address, "qdd", self.broker.time, self.broker.bid, self.broker.ask)
-
-    def SymbolInfoSessionTrade(self, symbol, day, index, start, end):
-        sessions = self.broker.sessions_on(day) if self.terminal.lists_sessions else []
-        if index >= len(sessions):
-            return False
-        return write(start, "q", sessions[index][0]) and write(end, "q", sessions[index][1])
-
-    def SeriesInfoInteger(self, symbol, period, asks_count):
-        if asks_count and period in self.terminal.idle_periods:
-            return 0
-        if asks_count:
-            return len(self.terminal.series(period, most=1000 if period == D1.mt5_code else 10_000))
-        return self.terminal.synchronized
-
-    def CopyRates(self, symbol, period, start, count, address):
-        """As in recent builds, a request for more bars than there are gets none."""
-        self._require_own(symbol)
-        self.terminal.idle_periods.discard(period)
-        rates = self.terminal.series(period or self.period, most=start + count)
-        if start + count > len(rates):
-            return -1
-        rates = rates[len(rates) - start - count : len(rates) - start]
-        ctypes.memmove(address, rates.ctypes.data, rates.nbytes)
-        return count
-
-    def bars_after(self, time):
-        """While the history is loading, a request by dates gets only the newest bar."""
-        times = self.terminal.series(H1)["time"]
-        return (times[0 if self.terminal.synchronized else -1 :] > time).sum()
-
-    def PositionsTotal(self):
-        return len(self.broker.elsewhere + self.broker.positions)
-
-    def PositionGetTicket(self, index):
-        self._position = (self.broker.elsewhere + self.broker.positions)[index]
-        return self._position.ticket
-
-    def PositionSelectByTicket(self, ticket):
-        self._position = self.broker.position(ticket)
-        return self._position is not None
-
-    def position(self, name):
-        held, name = self._position, name.removeprefix("POSITION_").lower()
-        if name == "profit":
-            return self.broker.profit(held)
-        return (
-            held.side < 0 if name == "type" else getattr(held, name.replace("identifier", "ticket"))
-        )
-
-    def OrdersTotal(self):
-        return len(self.broker.working_orders)
-
-    def OrderGetTicket(self, index):
-        self._order = self.broker.working_orders[index]
-        return index + 1
-
-    def order(self, name):
-        return getattr(self._order, name.removeprefix("ORDER_").lower())
-
-    def HistorySelect(self, start, end):
-        deals = self.broker.deals
-        first = bisect.bisect_left(deals, start, key=lambda deal: deal.time)
-        arrived = deals[first : len(deals) - self.terminal.hidden_deals]
-        self._deals = {deal.ticket: deal for deal in arrived if deal.time <= end}
-        return True
-
-    def HistoryOrderSelect(self, ticket):
-        self._deals = {}
-        return ticket in self.broker.opening_orders
-
-    def HistoryOrderGetInteger(self, ticket, name):
-        return getattr(self.broker.opening_orders[ticket], name.removeprefix("ORDER_").lower())
-
-    def HistoryDealsTotal(self):
-        return len(self._deals)
-
-    def HistoryDealGetTicket(self, index):
-        return list(self._deals)[index]
-
-    def deal(self, ticket, name):
-        return getattr(self._deals[ticket], name.removeprefix("DEAL_").lower())
-
-    def OrderCalcProfit(self, type_, symbol, lots, open_, close, address):
-        side = 1 if type_ == BUY else -1
-        return write(address, "d", self.broker.money(side * lots * (close - open_)))
-
-    def OrderCheck(self, address, *fields):
-        retcode = self.broker.refusal(Request(*fields))
-        return write(address, "I", retcode) and not retcode
-
-    def OrderSend(self, address, *fields):
-        retcode, volume = self.broker.send(Request(*fields))
-        return write(address, "Idd", retcode, volume, 0.0) and retcode in (DONE, PARTIAL, PLACED)
-
-    def GlobalVariableGet(self, name, address):
-        return name in self.terminal.variables and write(
-            address, "d", self.terminal.variables[name]
-        )
-
-    def GlobalVariableSet(self, name, value):
-        if len(name) > 63:
-            raise ProgramStopped(f"the variable's name is too long: {name}")
-        self.terminal.variables[name] = value
-        return 1
-
-    def GlobalVariablesFlush(self):
-        self.terminal.saved_variables = dict(self.terminal.variables)
-
-    def _require_own(self, symbol):
-        if symbol != self.broker.contract.symbol:
-            raise ProgramStopped(f"the broker has no {symbol}")

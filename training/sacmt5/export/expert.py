@@ -54,6 +54,7 @@ def expert_inputs(deployment: Deployment, kind: ExpertKind = "target") -> Inputs
     rules = {name: getattr(deployment.rules, field) for name, field in RULE_INPUTS.items()}
     common: Inputs = {
         "BrokerSymbol": "",
+        "WithSymbols": "",
         "UnitsPerLot": float(deployment.contract.units_per_lot),
         "ServerClock": 0,
         "ServerUtcHours": 2,

@@ -16,7 +16,7 @@ from sacmt5.export.runtime import Models, file_name
 from sacmt5.history.clock import Clock, parse_clock
 from sacmt5.history.contract import Contract
 from sacmt5.history.timeframes import TIMEFRAMES
-from sacmt5.inputs.spec import EPOCH, YEAR_DAYS, InputSpec
+from sacmt5.inputs.spec import EPOCH, LONGEST_SILENCE_DAYS, YEAR_DAYS, InputSpec
 from sacmt5.market.costs import Costs
 from sacmt5.market.dips import Hours
 from sacmt5.market.rules import Rules
@@ -92,11 +92,9 @@ def run_header(deployment: Deployment, models: Models) -> str:
     facts: dict[str, bool | int | float | str] = {
         "format": LIBRARY_FORMAT,
         "name": name,
-        "symbol": contract.symbol,
         "verdict": str(deployment.verdict),
         "sha256": models.sha256(),
         "simulated": deployment.simulated,
-        "trades_weekends": contract.trades_weekends,
         "tested_drawdown": abs(float(deployment.tested_drawdown)),
         "units_per_lot": contract.units_per_lot,
         "allowed_steps": contract.whole_steps(deployment.rules.max_lots),
@@ -104,6 +102,7 @@ def run_header(deployment: Deployment, models: Models) -> str:
         "now_fields": spec.now_fields,
         "is_daily": spec.is_daily,
         "oldest_days": YEAR_DAYS,
+        "longest_silence_days": LONGEST_SILENCE_DAYS,
         "first_day": ((spec.first_day or EPOCH) - EPOCH).days,
         "rebuilds_days": spec.rebuilt_from is not None,
         "rebuilt_from": ((spec.rebuilt_from or EPOCH) - EPOCH).days,
@@ -120,18 +119,20 @@ def run_header(deployment: Deployment, models: Models) -> str:
         arrays[f"{prefix}_shift_hours"] = "int", [int(hours) for _, hours in table]
     arrays["feed_periods"] = "int", [TIMEFRAMES[feed.timeframe].mt5_code for feed in spec.feeds]
     arrays["feed_bars"] = "int", [feed.bars for feed in spec.feeds]
-    arrays["feed_least_bars"] = "int", [spec.window_bars, spec.warm_up_days][: len(spec.feeds)]
+    arrays["feed_least_bars"] = "int", [spec.least_bars(feed) for feed in spec.feeds]
+    symbols = [None, *spec.others]
+    arrays["feed_others"] = "int", [symbols.index(feed.symbol) - 1 for feed in spec.feeds]
     row, answers = self_test(spec, models)
     arrays |= {"self_test_row": ("double", row), "self_test": ("double", answers)}
-    names = " ".join(other_names(contract.symbol))
-    lines_of_names = textwrap.wrap(names, 76, break_long_words=False, break_on_hyphens=False)
     body = [
         *(f"run.{field} = {literal(value)};" for field, value in facts.items()),
-        'run.other_names = " ";',
-        *(f"run.other_names += {literal(f'{line} ')};" for line in lines_of_names),
+        *_market("run", contract.symbol, contract.trades_weekends),
+        f"ArrayResize(run.others, {len(spec.others)});",
         f"run.learned_until = (datetime){_seconds(deployment.learned_until)};",
         *(f"ArrayCopy(run.{role}, Sac_{role}_{name});" for role in roles),
     ]
+    for index, symbol in enumerate(spec.others):
+        body += _market(f"run.others[{index}]", symbol, symbol in spec.weekend_symbols)
     for field, (kind, values) in arrays.items():
         body += [*_array(kind, field, values), f"ArrayCopy(run.{field}, {field});"]
     return _lines(
@@ -200,6 +201,17 @@ def signal_header(deployment: Deployment) -> str:
         f"   CSignalSAC_{name}(void) {{ SacDescribe_{name}(m_run); }}",
         "};",
     )
+
+
+def _market(holder: str, symbol: str, trades_weekends: bool) -> list[str]:
+    names = " ".join(other_names(symbol))
+    lines_of_names = textwrap.wrap(names, 76, break_long_words=False, break_on_hyphens=False)
+    return [
+        f"{holder}.symbol = {literal(symbol)};",
+        f"{holder}.trades_weekends = {literal(trades_weekends)};",
+        f'{holder}.other_names = " ";',
+        *(f"{holder}.other_names += {literal(f'{line} ')};" for line in lines_of_names),
+    ]
 
 
 def _seconds(time: datetime) -> int:

@@ -45,7 +45,10 @@ class Windows(NamedTuple):
 
 
 def bar_table(bars: Bars) -> Singles:
-    fields = (bars.open, bars.high, bars.low, bars.close, bars.time_of_day, bars.weekday)
+    # A journal's bars are as the server had them, and some open or close outside their range.
+    high = np.max([bars.open, bars.high, bars.close], axis=0)
+    low = np.min([bars.open, bars.low, bars.close], axis=0)
+    fields = (bars.open, high, low, bars.close, bars.time_of_day, bars.weekday)
     return np.stack(fields, axis=1).astype(np.float32)
 
 

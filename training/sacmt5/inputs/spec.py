@@ -48,6 +48,8 @@ EPOCH = date(1970, 1, 1)
 NO_BAR = -1
 """The weekday of the flat bars that fill the D1 feed where history is short."""
 MOST_OTHER_SYMBOLS, MOST_BARS_IN_ALL = 8, 12_000
+LONGEST_SILENCE_DAYS = 14
+"""Another symbol's last close stands in for no longer. It outlasts any holiday."""
 MOST_WARM_UP_DAYS = 200
 """Any market has as many in a year. A longer window starts with flat bars until it fills."""
 
@@ -65,7 +67,7 @@ def built_in_bars(name: TimeframeName) -> int:
 
 def symbol_named(word: str, symbols: Sequence[str]) -> str | None:
     """The one that an expression means: EURUSD for EURUSD.m, GOLD for XAUUSD, BRK_B for BRK.B."""
-    spelled = (one for one in symbols if re.sub(r"\W+", "_", one).strip("_") == word)
+    spelled = (one for one in symbols if word in (one, re.sub(r"\W+", "_", one).strip("_")))
     same_market = (one for one in symbols if identify(one).market == identify(word).market)
     return next(chain(spelled, same_market), None)
 
@@ -81,6 +83,11 @@ class Feed(Record):
     @property
     def key(self) -> FeedKey:
         return self.symbol, self.timeframe
+
+    @property
+    def name(self) -> str:
+        """As the EA's journal has it."""
+        return f"{self.symbol} {self.timeframe}" if self.symbol else self.timeframe
 
 
 class Parts(NamedTuple):
@@ -145,7 +152,8 @@ class InputSpec(Record):
         for (symbol, name), count in [*built_in.items(), *needs.items()]:
             self._require_feed(symbol, name, count, others)
             for key in ((None, name), (symbol, name)):  # It is laid on the traded symbol's bars.
-                bars[key] = max(bars.get(key, 0), count)
+                # With two bars each window overlaps the last, so the journal adds only what is new.
+                bars[key] = max(bars.get(key, 2), count)
         if (total := sum(bars.values())) > MOST_BARS_IN_ALL:
             raise UserError(
                 f"The inputs need {total:,} bars in all, and a run takes {MOST_BARS_IN_ALL:,}. "
@@ -178,6 +186,15 @@ class InputSpec(Record):
     def others(self) -> tuple[str, ...]:
         """The symbols that are only inputs."""
         return tuple(dict.fromkeys(feed.symbol for feed in self.feeds if feed.symbol))
+
+    @property
+    def other_keys(self) -> list[FeedKey]:
+        """Their feeds that come from a history. Any others are built of these."""
+        return [
+            feed.key
+            for feed in self.feeds
+            if feed.symbol and feed.timeframe in (self.decision, D1.name)
+        ]
 
     @property
     def timeframe(self) -> Timeframe:

@@ -17,6 +17,7 @@ from sacmt5.history.markets import AssetClass, identify
 from sacmt5.history.resampling import server_days, server_rows
 from sacmt5.history.timeframes import D1
 from sacmt5.inputs.feeds import FeedBars, decision_days, feed_dates, feed_days
+from sacmt5.inputs.others import known_at
 from sacmt5.inputs.spec import EPOCH, InputSpec
 from sacmt5.market.costs import Costs, completed, swaps
 from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours, follows_break, is_guarded
@@ -156,7 +157,9 @@ class Market:
         return open_market(
             self.bars[:end_bar],
             days=self.days[self.days.time < self.dates[end_bar - 1]],
-            other_bars=self.other_bars,  # `Rows` lays them on the bars and days that are left.
+            other_bars=known_at(
+                self.other_bars, self.bars.time[end_bar - 1], self.dates[end_bar - 1]
+            ),
             inputs=self.inputs,
             clock=self.clock,
             contract=self.contract,

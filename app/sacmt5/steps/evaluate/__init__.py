@@ -1,5 +1,6 @@
 """Judge a run's exported actor on other bars. It needs no TensorFlow."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from sacmt5.files import new_folder, require_unused
 from sacmt5.history.bars import Bars
 from sacmt5.history.load import History
 from sacmt5.inputs.feeds import feed_days
+from sacmt5.inputs.others import aligned, as_the_runs, other_feeds
 from sacmt5.inputs.spec import YEAR_DAYS
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
@@ -41,6 +43,7 @@ def evaluate(
     *,
     config: Path | str | None = None,
     daily: Path | None = None,
+    others: Sequence[Path | str | History] = (),
     progress: Progress = silent,
     **overrides: Any,
 ) -> Run:
@@ -48,7 +51,7 @@ def evaluate(
 
     `overrides` are settings, such as `from_date` or `costs={"spread_points": 12}`, and they beat
     those in the TOML file `config`. Without either, the run's own costs and rules hold, and every
-    bar after the first window is tested.
+    bar after the first window is tested. `others` are the bars of the run's other symbols.
     """
     run, out = open_run(run_folder), Path(out)
     require_unused(out)
@@ -62,8 +65,8 @@ def evaluate(
             f"The run decides on {spec.decision} bars, and its models know no others. Leave the "
             f"timeframe out, or train again with --timeframe {asked.timeframe}."
         )
-    history = as_history(bars, asked.changed(timeframe=spec.decision), daily)
-    history = history.at(spec.timeframe)
+    history = as_history(bars, asked.changed(timeframe=spec.decision), daily, others)
+    history = aligned(as_the_runs(spec, history).at(spec.timeframe))
     asked, date_notes = settle_to_date(history.bars, asked)
     assert history.days is not None
     dated = between(history.bars, asked.from_date, asked.to_date)
@@ -73,8 +76,13 @@ def evaluate(
     settings = Settings(costs=terms.costs, rules=terms.rules)
     settings = settings.changed(**in_file).changed(**overrides)
     require_baked_rules(trained, settings.rules)
+    used = history.bars[: max(dated.stop, 1)]
+    other_bars, other_notes = other_feeds(
+        spec, history, used[max(dated.start - spec.window_bars, 0) :]
+    )
     market = open_market(
-        history.bars[: max(dated.stop, 1)],
+        used,
+        other_bars=other_bars,
         days=feed_days(spec, history.bars, history.days),
         inputs=spec,
         clock=history.clock,
@@ -113,6 +121,7 @@ def evaluate(
         "rules": market.rules,
         "notes": (
             *terms.notes,
+            *other_notes,
             *date_notes,
             *market_notes(market),
             *_short_feed_note(market, test),

@@ -43,13 +43,15 @@ class Note(BaseModel):
 
 
 class Bar(_Row):
-    kind: Literal["bar", "day"]
+    kind: Literal["bar", "day", "feed"]
     shift: Shift
     open: Size
     high: Size
     low: Size
     close: Size
     spread: Spread
+    note: str = ""
+    """The name of a further feed, whose times are on the standard clock."""
 
 
 class Skipped(_Row):
@@ -144,6 +146,7 @@ class Stretch:
     setup: Setup
     bars: list[Bar]
     days: list[Bar] = field(default_factory=list)
+    further: list[Bar] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -185,6 +188,7 @@ class _Reader:
         self._settings: dict[str, str] = {}
         self._bars: list[Bar] = []
         self._days: list[Bar] = []
+        self._further: list[Bar] = []
         self._skipped: list[Skipped] = []
         self._order: Order | None = None
         self._was_stopped = False
@@ -193,12 +197,14 @@ class _Reader:
         turn = self.stretches[-1].turns[-1] if self.stretches else None
         match row:
             case Note(kind="start"):
-                self._settings, self._bars, self._days = {}, [], []
+                self._settings, self._bars, self._days, self._further = {}, [], [], []
             case Note():
                 name, _, value = row.note.partition("=")
                 self._settings[name] = value
             case Bar(kind="day"):
                 self._days.append(row)
+            case Bar(kind="feed"):
+                self._further.append(row)
             case Bar():
                 self._bars.append(row)
             case Skipped():
@@ -228,6 +234,7 @@ class _Reader:
         sent = self._order if self._order and self._order.time >= decision.time else None
         self.stretches[-1].bars += self._bars
         self.stretches[-1].days += self._days
+        self.stretches[-1].further += self._further
         self.stretches[-1].skipped += self._skipped
         retcode = sent.result if sent else None
         bar_time = pd.Timestamp(decision.time).floor(f"{self.stretches[-1].setup.bar_seconds}s")
@@ -240,4 +247,5 @@ class _Reader:
             _news_time(decision),
         )
         self.stretches[-1].turns.append(turn)
-        self._bars, self._days, self._skipped, self._was_stopped = [], [], [], False
+        self._bars, self._days, self._further, self._skipped = [], [], [], []
+        self._was_stopped = False

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Summary
 from sacmt5.export.expert import chosen_clock
 from sacmt5.export.runtime import Models
 from sacmt5.history.bars import Bars, Floats
 from sacmt5.history.resampling import as_bars
-from sacmt5.history.timeframes import D1
+from sacmt5.history.timeframes import D1, TIMEFRAMES, Timeframe
+from sacmt5.inputs.feeds import FeedBars
+from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.costs import Costs
 from sacmt5.market.market import CostRates, Market, open_market
 from sacmt5.market.policies import replay
@@ -62,7 +65,8 @@ def replay_market(stretch: Stretch, summary: Summary, *, assumed_costs: bool = F
     rules = setup.rules.model_copy(update=changes)
     market = open_market(
         bars,
-        days=_days(stretch),
+        days=_as_bars(stretch.days, D1),
+        other_bars=_further_feeds(stretch, summary.inputs),
         inputs=summary.inputs,
         clock=clock,
         contract=contract,
@@ -76,8 +80,20 @@ def replay_market(stretch: Stretch, summary: Summary, *, assumed_costs: bool = F
     return replace(market, frozen=np.array(waits)) if summary.inputs.is_daily else market
 
 
-def _days(stretch: Stretch) -> Bars:
-    return as_bars(pd.DataFrame(map(dict, stretch.days), columns=list(Bar.model_fields)), D1)
+def _as_bars(rows: list[Bar], timeframe: Timeframe) -> Bars:
+    return as_bars(pd.DataFrame(map(dict, rows), columns=list(Bar.model_fields)), timeframe)
+
+
+def _further_feeds(stretch: Stretch, spec: InputSpec) -> FeedBars:
+    found = {}
+    for feed in spec.feeds[2:]:
+        if not (rows := [row for row in stretch.further if row.note == feed.name]):
+            raise UserError(
+                f"The journal lacks the {feed.name} bars that the run reads. "
+                "Give the file as the EA wrote it."
+            )
+        found[feed.key] = _as_bars(rows, TIMEFRAMES[feed.timeframe])
+    return found
 
 
 def replay_stretch(stretch: Stretch, market: Market, models: Models) -> Iterator[Replayed]:

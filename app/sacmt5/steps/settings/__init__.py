@@ -40,6 +40,10 @@ class Settings(Record):
     """The last day used."""
     clock: str | None = None
     """The clock that the file is written in. Unset, it is read from the bars."""
+    with_symbols: tuple[str, ...] = ()
+    """The other symbols that `--with` must give. A run writes down those that it read."""
+    with_clocks: dict[str, str] = Field(default_factory=dict)
+    """The clocks of their files, by symbol, where the bars don't show them."""
     day_first: bool | None = None
     """How to read a date such as 01/02/2024, where the file doesn't show it."""
     test_share: float | None = Field(default=None, ge=0.05, le=0.9)

@@ -4,15 +4,17 @@
 
 #include "Memory.mqh"
 #include "Network.mqh"
+#include "Others.mqh"
 #include "Row.mqh"
 
 struct SSacPolicyInputs
 {
-   bool any_symbol;  // The user says that the chart's symbol is the run's market.
-   int  server_clock;
-   int  server_utc_hours;
-   bool samples;
-   int  seed;
+   bool   any_symbol;    // The user says that the chart's symbol is the run's market.
+   string with_symbols;  // The broker's names for the run's other symbols.
+   int    server_clock;
+   int    server_utc_hours;
+   bool   samples;
+   int    seed;
 };
 
 class CSacPolicy
@@ -77,6 +79,22 @@ private:
       return !has_critics || (IsNear(q1, run.self_test[count]) && IsNear(q2, run.self_test[count + 1]));
    }
 
+   // Why some feed can't be read, or "". All of a kind are asked, so that they load side by side.
+   string CopyFeeds(const datetime now, const bool of_others)
+   {
+      string first_why = "";
+      for(int i = 0; i < ArraySize(question.feeds); i++)
+      {
+         const int other = question.feeds[i].other;
+         if((other != SAC_TRADED) != of_others)
+            continue;
+         const string why = question.feeds[i].Copy(of_others ? others.names[other] : m_symbol, now,
+                                                   question.feeds[question.feeds[i].grid_feed], clock);
+         first_why = first_why == "" ? why : first_why;
+      }
+      return first_why;
+   }
+
    // A daily policy decides on the day's first bar whose bid has not dipped, as it does at the
    // rollover and after any break. Other policies keep that rule inside their models.
    bool IsDue(const CSacMemory &memory)
@@ -93,6 +111,7 @@ private:
 
 public:
    CSacSchedule clock;
+   CSacOthers   others;
    CSacQuestion question;
    bool         waits;     // The last decision was only to hold on, with no model run.
    float        output[];  // The target, -1..1, then the means, then the log deviations.
@@ -106,7 +125,7 @@ public:
       problem = "";
       if(run.format != SAC_LIBRARY_FORMAT)
          return SacRefuse("This run and Include\\sacmt5 are from different versions. Export it again.");
-      if(!inputs.any_symbol && !SacIsListed(run, symbol))
+      if(!inputs.any_symbol && !SacIsListed(run.symbol, run.other_names, symbol))
          return SacRefuse("This run learned " + run.symbol + ". If " + symbol + " is the same market, " +
                           "set BrokerSymbol to " + symbol + ", or the signal's AnySymbol to true.");
       m_symbol = symbol;
@@ -114,9 +133,10 @@ public:
       m_is_daily = run.is_daily;
       m_guarded_hours = run.guarded_hours;
       question.now_fields = run.now_fields;
-      question.feed_count = ArraySize(run.feed_periods);
-      for(int i = 0; i < question.feed_count; i++)
+      ArrayResize(question.feeds, ArraySize(run.feed_periods));
+      for(int i = 0; i < ArraySize(question.feeds); i++)
          question.feeds[i].Init(run, i);
+      others.Init(run, symbol, inputs.with_symbols);
       clock.Follow(run);
       m_samples = inputs.samples;
       m_seed = inputs.seed;
@@ -144,7 +164,7 @@ public:
    {
       if(PeriodSeconds(period) <= clock.bar_seconds)
          return "";
-      const string name = question.feeds[0].Name();
+      const string name = question.feeds[0].name;
       return "The policy needs every " + name + " bar. Use " + name + " or a shorter period.";
    }
 
@@ -159,13 +179,15 @@ public:
          return Fail("This server's H4 bars start at other hours than the run's. Train on its history.");
       m_bar = clock.BarOpen(tick_time);
       question.opening = m_is_daily ? clock.Today(m_bar) : clock.ToStandard(m_bar);
-      for(int i = 0; i < question.feed_count; i++)
-      {
-         const string why = question.feeds[i].IsDaily() ? question.feeds[i].CopyDays(m_symbol, tick_time, clock)
-                            : question.feeds[i].CopyBars(m_symbol, tick_time, clock);
-         if(why != "")
-            return Fail(why);
-      }
+      if(others.Find() != "")
+         return Fail(others.Find());
+      if(!others.AreSettled(tick_time))
+         return false;  // For a few seconds, which is no fault.
+      string why = CopyFeeds(tick_time, false);
+      if(why == "")
+         why = CopyFeeds(tick_time, true);
+      if(why != "")
+         return Fail(why);
       // A wrong clock pushes the same hours into every weekend. In the tester nothing else shows it.
       if(question.feeds[0].busy_weekends > 1 && MQLInfoInteger(MQL_TESTER) != 0)
          return Fail("Bars fall in the weekends, so the server has another clock. Set ServerClock.");

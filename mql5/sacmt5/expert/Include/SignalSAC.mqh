@@ -88,6 +88,7 @@ public:
       m_has_memory(false), m_has_output(false), m_is_refused(false), m_failed_bar(0)
    {
       m_inputs.any_symbol = false;
+      m_inputs.with_symbols = "";
       m_inputs.server_clock = SAC_CLOCK_OF_RUN;
       m_inputs.server_utc_hours = SAC_STANDARD_WINTER_UTC_HOURS;
       m_inputs.samples = false;
@@ -98,6 +99,7 @@ public:
    void AllowRealAccount(const bool value) { m_allow_real_account = value; }
    void FlatOverWeekend(const bool value) { m_flat_over_weekend = value; }
    void AnySymbol(const bool value) { m_inputs.any_symbol = value; }
+   void WithSymbols(const string value) { m_inputs.with_symbols = value; }
    void ServerClock(const int value) { m_inputs.server_clock = value; }
    void ServerUtcHours(const int value) { m_inputs.server_utc_hours = value; }
    void Sample(const bool value) { m_inputs.samples = value; }
@@ -110,6 +112,8 @@ public:
          return false;
       if(!m_is_loaded)
          m_is_loaded = m_policy.Init(m_run, m_symbol.Name(), m_inputs);
+      if(m_is_loaded && SacIsAccountKnown() && m_policy.others.Find() != "")
+         return SacRefuse(m_policy.others.Find());
       return m_is_loaded && (m_policy.PeriodRefusal(m_period) == "" || SacRefuse(m_policy.PeriodRefusal(m_period)));
    }
 
@@ -135,6 +139,7 @@ public:
       MqlTick tick;
       if(!m_is_loaded || !SacIsAccountKnown() || !SymbolInfoTick(m_symbol.Name(), tick))
          return false;
+      m_policy.others.KeepLoaded(tick.time);
       const bool has_target = !IsRefused() && HasTarget(tick.time);
       m_alerts.Push(tick.time);
       return has_target;

@@ -65,6 +65,7 @@ private:
       m_journal.WriteNumber("NewsPauseMinutes", m_rules.news_pause_minutes);
       m_journal.WriteNumber("StartingBalance", m_options.starting_balance);
       m_journal.WriteSetting("ResumeFrom", m_options.resume_from);
+      m_journal.WriteSetting("WithSymbols", m_policy.others.List());
       m_journal.WriteNumber("ServerClock", m_options.policy.server_clock);
       m_journal.WriteNumber("ServerUtcHours", m_options.policy.server_utc_hours);
       m_journal.WriteFlag("Sample", m_options.policy.samples);
@@ -87,6 +88,8 @@ private:
    {
       if(AccountRefusal() != "")
          return SacRefuse(AccountRefusal());
+      if(m_policy.others.Find() != "")
+         return SacRefuse(m_policy.others.Find());
       // A shadow has its own name, so it can run beside the deployment that it may replace.
       m_panel.deployment = m_options.deployment + (m_options.shadow ? " (shadow)" : "");
       if(!m_broker.Init(m_panel.deployment, _Symbol, m_rules.max_lots, m_options.units_per_lot,
@@ -322,6 +325,7 @@ public:
       MqlTick tick;
       if(!m_is_attached || !SymbolInfoTick(_Symbol, tick) || tick.bid <= 0.0)
          return;
+      m_policy.others.KeepLoaded(tick.time);
       m_has_caught_up = m_has_caught_up || CatchUp(tick);
       if(!m_has_caught_up)
          return;
