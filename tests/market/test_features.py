@@ -10,7 +10,7 @@ from sacmt5.inputs.measures import daily_closes
 from sacmt5.inputs.spec import BAR_FIELDS, CLOSE, WEEKDAY, InputSpec
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.feature_history import feature_history, usual_volatility
-from sacmt5.market.features import NAMES, daily_features, features
+from sacmt5.market.features import NAMES, features
 from sacmt5.market.simulated import no_signal, simulate_bars
 from tests.markets import changed_from, market_of, with_dip
 
@@ -82,7 +82,7 @@ def test_a_days_close_changes_nothing_until_it_has_closed():
 
 def test_the_eas_short_window_gives_the_features_of_the_full_history():
     hours, days, now = windows(BARS)
-    alone = features(SPEC, hours, daily_features(SPEC, days), now, USUAL, ROLLOVER_HOURS)
+    alone = features(SPEC, {(None, "H1"): hours, (None, "D1"): days}, now, USUAL, ROLLOVER_HOURS)
     for short, full in zip(alone, seen_in(BARS), strict=True):
         np.testing.assert_allclose(short, full[WINDOW_BARS:], atol=1e-4)
 

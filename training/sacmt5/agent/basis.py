@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sacmt5.backend import Tensor, ops
 from sacmt5.inputs.measures import lookup
 from sacmt5.inputs.spec import InputSpec, Singles
-from sacmt5.market.features import Features, fast_names, feature_names
+from sacmt5.market.features import Column, Features, columns
 
 
 def _windows(places: int, spans: list[tuple[int, int]]) -> Singles:
@@ -24,13 +24,14 @@ TURN_WINDOWS = _windows(31, [(-last, last + first) for last in range(5) for firs
 """A month's last few days and the next one's first few, when funds move their money."""
 MONTH_WINDOWS = _windows(31, [(first, length) for length in (3, 7, 14) for first in range(31)])
 
-FAST, SLOW, HOUR, TURN, MONTH = range(5)
-"""The families of columns. Slow ones change once a day."""
+FAST, USERS, OTHER_SYMBOLS, SLOW, HOUR, TURN, MONTH = range(7)
+"""The families of columns. Each shares out a prior weight, so a user's few ideas each get much."""
+SHAPES = 4
 
 
 class Basis:
     def __init__(self, spec: InputSpec) -> None:
-        names, fast = feature_names(spec), fast_names(spec)
+        self._features = columns(spec)
         self.hours_a_decision = spec.timeframe.hours
         self._windows = {} if spec.is_daily else {HOUR: HOUR_WINDOWS}
         if spec.has_calendar:
@@ -38,7 +39,7 @@ class Basis:
         labels = {HOUR: "hour", TURN: "turn of the month", MONTH: "time of the month"}
         self._columns = [
             ("constant", FAST),
-            *[(name, FAST if name in fast else SLOW) for name in names] * 4,
+            *[(feature.name, _family(feature)) for feature in self._features] * SHAPES,
             *[("weekday", FAST)] * WEEKDAYS.shape[1],
             *((labels[kind], kind) for kind, table in self._windows.items() for _ in table.T),
         ]
@@ -51,6 +52,19 @@ class Basis:
     @cached_property
     def families(self) -> NDArray[np.int64]:
         return np.array([family for _, family in self._columns])
+
+    @cached_property
+    def is_slow(self) -> NDArray[np.bool_]:
+        """For each column, whether its feature changes only once a day."""
+        return self._of_columns([feature.is_slow for feature in self._features])
+
+    @cached_property
+    def ideas(self) -> dict[str, NDArray[np.bool_]]:
+        """The columns of each other symbol, and of each of the user's features."""
+        owners = [one.name if one.is_users else one.symbol for one in self._features]
+        return {
+            name: self._of_columns([owner == name for owner in owners]) for name in owners if name
+        }
 
     @cached_property
     def centre(self) -> Singles:
@@ -71,3 +85,13 @@ class Basis:
         ]
         constant, weekday = ops.ones_like(features.hour), lookup(WEEKDAYS, features.weekday[:, 0])
         return ops.concatenate([constant, level, bounded, side, extreme, weekday, *windows], axis=1)
+
+    def _of_columns(self, of_features: list[bool]) -> NDArray[np.bool_]:
+        marked = [False, *of_features * SHAPES]
+        return np.pad(marked, (0, len(self._columns) - len(marked)))
+
+
+def _family(feature: Column) -> int:
+    if feature.is_users:
+        return USERS
+    return OTHER_SYMBOLS if feature.symbol else SLOW if feature.is_slow else FAST

@@ -3,10 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sacmt5.agent.basis import FAST, HOUR, MONTH, SLOW, TURN, Basis
+from sacmt5.agent.basis import FAST, HOUR, MONTH, OTHER_SYMBOLS, SLOW, TURN, USERS, Basis
 from sacmt5.history.bars import Floats
 
-FAMILY_ODDS = {FAST: 0.5, SLOW: 0.1, HOUR: 0.1, TURN: 0.05, MONTH: 0.03}
+FAMILY_ODDS = {
+    FAST: 0.5,
+    USERS: 0.5,
+    OTHER_SYMBOLS: 0.2,
+    SLOW: 0.1,
+    HOUR: 0.1,
+    TURN: 0.05,
+    MONTH: 0.03,
+}
 """That the first slot holds one of the family's columns alone, against its being empty."""
 PAIR_ODDS = 0.1
 """The same for each pairing of two families."""
@@ -24,7 +32,7 @@ def log_prior(basis: Basis, left: NDArray[np.int32], right: NDArray[np.int32]) -
     """A family's odds are shared out evenly among its terms."""
     sizes, one, other = np.bincount(basis.families), basis.families[left], basis.families[right]
     partners = sizes[other] / np.where(one == other, 2, 1)
-    pair_odds = PAIR_ODDS * np.where((one == SLOW) | (other == SLOW), SLOW_PAIR_ODDS, 1)
+    pair_odds = PAIR_ODDS * np.where(basis.is_slow[left] | basis.is_slow[right], SLOW_PAIR_ODDS, 1)
     alone = np.array([FAMILY_ODDS[family] for family in one.tolist()])
     odds: Floats = np.where(right == 0, alone, pair_odds / partners) / sizes[one]
     return np.log(odds)
@@ -34,7 +42,7 @@ def effect_sizes(
     basis: Basis, left: NDArray[np.int32], right: NDArray[np.int32]
 ) -> tuple[Floats, Floats]:
     """The sizes, for a decision's return, and the log chance of each: shape (sizes, terms)."""
-    is_slow = (basis.families[left] == SLOW) & ((basis.families[right] == SLOW) | (right == 0))
+    is_slow = basis.is_slow[left] & (basis.is_slow[right] | (right == 0))
     chances = np.where(is_slow[:, None], SLOW_SIZES, QUICK_SIZES).T
     # The same yearly Sharpe ratio is a larger correlation over a longer bar.
     return HOURLY_EFFECTS * np.sqrt(max(basis.hours_a_decision, 1)), np.log(chances)

@@ -18,8 +18,8 @@ MOST_ROUNDING_FLIPS = 0.02
 
 OPERATORS = frozenset(
     """Abs Add And Cast Clip Concat CumSum Div Exp Gather Gemm Greater GreaterOrEqual Identity Less
-    Log MatMul Max Min Mul Neg Not Or ReduceMax ReduceMean ReduceMin ReduceSum Relu Reshape Round
-    Sign Slice Softplus Split Squeeze Sub Tanh Transpose Unsqueeze Where""".split()  # noqa: SIM905
+    Log MatMul Max Min Mul Neg Not Or Pow ReduceMax ReduceMean ReduceMin ReduceSum Relu Reshape
+    Round Sign Slice Softplus Split Sqrt Squeeze Sub Tanh Transpose Unsqueeze Where""".split()  # noqa: SIM905
 )
 """Long-standing and deterministic. Nothing random, and no control flow."""
 

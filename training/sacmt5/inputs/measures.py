@@ -3,8 +3,6 @@
 A window has shape (rows, BAR_FIELDS, bars), oldest first.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sacmt5.backend import Tensor, ops, tf
@@ -22,9 +20,18 @@ def windows_of(spec: InputSpec, parts: Parts) -> dict[FeedKey, Tensor]:
     }
 
 
+def log(x: Tensor) -> Tensor:
+    """tf2onnx takes any log in float32, so a float64's is refined by what that leaves over."""
+    rough = ops.log(x)
+    if x.dtype != tf.float64:
+        return rough
+    left_over = x * ops.exp(-rough) - 1
+    return rough + left_over * (1 - left_over / 2)
+
+
 def log_returns(price: Tensor) -> Tensor:
     # Divide first. In float32, a difference of two logs loses most of a small move.
-    return ops.log(price[:, 1:] / price[:, :-1])
+    return log(price[:, 1:] / price[:, :-1])
 
 
 def true_range(high: Tensor, low: Tensor, price: Tensor) -> tuple[Tensor, Tensor]:
@@ -35,25 +42,14 @@ def true_range(high: Tensor, low: Tensor, price: Tensor) -> tuple[Tensor, Tensor
     )
 
 
-def moves(scores: Tensor, horizons: Sequence[int]) -> Tensor:
-    """The sum of the last n scores over sqrt(n), for each n."""
-    weights = (_ages(scores) < horizons) / np.sqrt(horizons)
-    return ops.matmul(scores, weights.astype(np.float32))
-
-
-def recent_means(values: Tensor, counted: Tensor, half_lives: Sequence[int]) -> Tensor:
-    memory = (0.5 ** (_ages(values) / half_lives)).astype(np.float32)
-    return ops.matmul(counted * values, memory) / (ops.matmul(counted, memory) + 1e-6)
+def recent_mean(values: Tensor, counted: Tensor, half_life: int) -> Tensor:
+    weights = counted * 0.5 ** (np.arange(values.shape[1])[::-1] / half_life)
+    return ops.sum(weights * values, 1, keepdims=True) / (ops.sum(weights, 1, keepdims=True) + 1e-6)
 
 
 def place(price: Tensor, low: Tensor, high: Tensor) -> Tensor:
     """From -1.5 at the low to 1.5 at the high, and 0 where they are equal."""
     return 1.5 * ((price - low) - (high - price)) / (high - low + 1e-6 * price)
-
-
-def place_in_channel(price: Tensor, bars: int) -> Tensor:
-    low, high = (edge(price[:, -bars:], 1, keepdims=True) for edge in (ops.min, ops.max))
-    return place(price[:, -1:], low, high)
 
 
 def daily_closes(close: Tensor, weekday: Tensor, now_weekday: Tensor) -> Tensor:
@@ -68,7 +64,3 @@ def daily_closes(close: Tensor, weekday: Tensor, now_weekday: Tensor) -> Tensor:
 def lookup(table: Tensor, index: Tensor) -> Tensor:
     """An index with a fraction is rounded down."""
     return tf.gather(table, ops.cast(index, "int32"))
-
-
-def _ages(window: Tensor) -> np.ndarray:
-    return np.arange(window.shape[1])[::-1, None]

@@ -90,6 +90,15 @@ class Feed(Record):
         return f"{self.symbol} {self.timeframe}" if self.symbol else self.timeframe
 
 
+class Feature(Record):
+    """A user's own input: (the expression's value - centre) / scale."""
+
+    name: str
+    expression: str
+    centre: float = 0
+    scale: float = Field(default=1, gt=0)
+
+
 class Parts(NamedTuple):
     """Of some rows, as arrays or tensors. Each has shape (rows, n)."""
 
@@ -111,6 +120,9 @@ class InputSpec(Record):
     """What expressions need of the D1 feeds."""
     weekend_symbols: tuple[str, ...] = ()
     """Those of the other symbols whose weekend bars count."""
+    features: tuple[Feature, ...] = ()
+    traded: str | None = None
+    """The traded symbol, since features may name it. It is unset without them."""
     now_fields: int = Field(default=NOW_FIELDS, ge=2, le=NOW_FIELDS)
     first_day: date | None = None
     """Of the run's history. The EA may have older days, and leaves them out as training had to."""

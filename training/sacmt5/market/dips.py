@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sacmt5.history.bars import Bars, Floats
+from sacmt5.history.bars import Bars
 from sacmt5.history.timeframes import Timeframe
-from sacmt5.inputs.spec import MOST_GUARDED_HOURS
 
 Hours = tuple[int, ...]
 Guards = tuple[tuple[date, Hours], ...]
@@ -75,21 +74,3 @@ def follows_break(hour: Any, last_hour: Any, timeframe: Timeframe) -> Any:
     """
     missed_hours, minute = hour - last_hour - timeframe.hours, 1 / 60
     return (abs(missed_hours) > minute) & (abs(missed_hours + 24) > minute)
-
-
-class DayOfBars:
-    """A day's bars in order, and how the dip touches each. On H4 and D1 it is lost in the noise."""
-
-    def __init__(self, timeframe: Timeframe, hours: Hours) -> None:
-        self.bars_an_hour = max(round(1 / timeframe.hours), 1)
-        dipped = np.repeat(is_guarded(hours) & (timeframe.hours <= 1), self.bars_an_hour)
-        # A bar closes at the next one's open.
-        closes = [
-            np.roll(dipped, back - 1) for back in range(MOST_GUARDED_HOURS * self.bars_an_hour)
-        ]
-        self.bars_to_clean_close: Floats = np.cumprod(closes, axis=0).sum(axis=0, dtype=float)
-        self.is_clean = ~(dipped | closes[0])
-
-    def place(self, time_of_day: Any) -> Any:
-        """Rounded down, it is the bar's index in the day."""
-        return time_of_day * self.bars_an_hour + 0.5

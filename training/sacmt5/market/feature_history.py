@@ -1,18 +1,23 @@
-"""The features at every bar of a market at once, and the volatility that scales them."""
+"""The features at every bar of a market at once, and what scales them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sacmt5.backend import tf
+from sacmt5.inputs.day import DayOfBars
+from sacmt5.inputs.feeds import Indices
 from sacmt5.inputs.measures import RANGE_PER_DEVIATION
-from sacmt5.inputs.spec import InputSpec, Singles
-from sacmt5.market.dips import ROLLOVER_HOURS, DayOfBars
-from sacmt5.market.features import DailyFeatures, Features, daily_features, features
+from sacmt5.inputs.spec import Feature, InputSpec, Singles
+from sacmt5.market.dips import ROLLOVER_HOURS
+from sacmt5.market.features import Features, features, users_values
 from sacmt5.market.market import Market
 
-BATCH_BARS = 1024
+BATCH_BARS = 512
+OUTLIERS = 0.005
+"""The share of a feature's values, at each end, that may not set its scale."""
 
 
 def usual_volatility(market: Market, end_bar: int) -> Singles:
@@ -32,45 +37,53 @@ def usual_volatility(market: Market, end_bar: int) -> Singles:
     return (shape / RANGE_PER_DEVIATION).astype(np.float32)
 
 
+def with_scaled_features(market: Market, end_bar: int) -> Market:
+    """Its spec has the centre and scale of each of the user's features, before `end_bar`."""
+    spec, bars = market.inputs, np.arange(market.first_bar, end_bar)
+    bars, usual = bars[~market.frozen[bars]], usual_volatility(market, end_bar)
+    values = _in_batches(_compiled_users, market, bars, usual)[: len(bars)]
+    scaled = tuple(map(_scaled, spec.features, values.T.astype(float)))
+    return replace(market, inputs=spec.model_copy(update={"features": scaled}))
+
+
 def feature_history(market: Market, usual: Singles) -> Features:
     """As arrays, with a row for each bar. Those before `market.first_bar` only fill space."""
-    spec, rows, daily = market.inputs, market.rows, None
-    layout = spec.layout.model_dump_json()
-    days = None if rows.day_windows is None else rows.day_windows.transpose(0, 2, 1)
-    if spec.is_daily and days is not None:
-        windows, bars = days, np.unique(rows.date_of_bar, return_index=True)[1]
-        index = rows.date_of_bar
-    else:
-        windows = sliding_window_view(rows.table[:-1], spec.window_bars, axis=0)
-        bars = np.arange(spec.window_bars, len(rows.table))
-        index = np.maximum(np.arange(len(rows.table)) - spec.window_bars, 0)
-        if days is not None:
-            daily = _in_batches(_compiled_daily, layout, days)
-
-    of_bar = daily and DailyFeatures(*(field[rows.date_of_bar[bars]] for field in daily))
-    batched = (windows, of_bar, rows.now[bars])
-    found = _in_batches(_compiled, layout, batched, usual, market.guarded_hours)
-    return Features(*(field[index] for field in found))
+    bars = index = np.arange(len(market.bars))
+    if market.inputs.is_daily:
+        _, bars, index = np.unique(market.rows.date_of_bar, return_index=True, return_inverse=True)
+    bars = np.maximum(bars, market.inputs.window_bars)  # Earlier windows may hold no whole day.
+    return Features(*(field[index] for field in _in_batches(_compiled, market, bars, usual)))
 
 
-def _in_batches(compiled: Any, layout: str, batched: Any, *whole: Any) -> Any:
+def _scaled(feature: Feature, values: np.ndarray) -> Feature:
+    low, high = np.quantile(values, [OUTLIERS, 1 - OUTLIERS])
+    usual = values.clip(low, high) if low < high else values  # A rare event is no outlier.
+    centre, scale = usual.mean(), usual.std() if np.ptp(usual) else 1.0
+    # The sign of a change or of a distance means something, so such a feature keeps its zero.
+    if low < 0 < high and abs(centre) < scale:
+        centre, scale = 0.0, np.hypot(centre, scale)
+    return feature.model_copy(update={"centre": float(centre), "scale": max(float(scale), 1e-30)})
+
+
+def _in_batches(compiled: Any, market: Market, bars: Indices, usual: Singles) -> Any:
     """The last batch is filled out, so that one shape is compiled and rounds every row alike."""
-    count, parts = len(tf.nest.flatten(batched)[0]), []
-    for first in range(0, count, BATCH_BARS):
-        batch = np.arange(first, first + BATCH_BARS).clip(max=count - 1)
-        part = tf.nest.map_structure(lambda x, batch=batch: x if x is None else x[batch], batched)
-        parts.append(compiled(layout, part, *whole))
+    layout, rows, parts = market.inputs.layout.model_dump_json(), market.rows, []
+    for first in range(0, len(bars), BATCH_BARS):
+        batch = bars[np.arange(first, first + BATCH_BARS).clip(max=len(bars) - 1)]
+        windows = list(rows.windows(batch).values())
+        parts.append(compiled(layout, windows, rows.now[batch], usual, market.guarded_hours))
     return tf.nest.map_structure(lambda *fields: np.concatenate(fields), *parts)
 
 
-def _compile(function: Any) -> Any:
+def _compile(function: Callable[..., Any]) -> Any:
     """The spec comes as text, by which TensorFlow can tell one that it has compiled before."""
-    return tf.function(
-        lambda layout, *arguments: function(InputSpec.model_validate_json(layout), *arguments),
-        jit_compile=True,
-        autograph=False,
-    )
+
+    def of_layout(layout: str, windows: list[Any], *arguments: Any) -> Any:
+        spec = InputSpec.model_validate_json(layout)
+        by_feed = {feed.key: window for feed, window in zip(spec.feeds, windows, strict=True)}
+        return function(spec, by_feed, *arguments)
+
+    return tf.function(of_layout, jit_compile=True, autograph=False)
 
 
-_compiled = _compile(lambda spec, batch, *whole: features(spec, *batch, *whole))
-_compiled_daily = _compile(daily_features)
+_compiled, _compiled_users = _compile(features), _compile(users_values)

@@ -1,37 +1,43 @@
 """What the policy sees. Written once, in Keras ops: training and the ONNX graph both run this."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sacmt5.backend import Tensor, ops
-from sacmt5.history.timeframes import DAY_SECONDS, H1
+from sacmt5.history.timeframes import D1, DAY_SECONDS, H1
 from sacmt5.inputs import measures
-from sacmt5.inputs.measures import RANGE_PER_DEVIATION, lookup
+from sacmt5.inputs.ideas import expressions
+from sacmt5.inputs.language.parser import parse
+from sacmt5.inputs.language.scope import BuiltInScope, Scope
+from sacmt5.inputs.language.window import Window
+from sacmt5.inputs.measures import lookup
 from sacmt5.inputs.spec import (
     CLOSE,
     DAY_OF_MONTH,
     DAYS_LEFT,
-    HIGH,
-    HOUR,
     LONGEST_MOVE_BARS,
-    LOW,
-    NO_BAR,
     NOW_HOUR,
     NOW_WEEKDAY,
     WEEKDAY,
     YEAR_BARS,
+    FeedKey,
     InputSpec,
     Parts,
+    built_in_bars,
 )
-from sacmt5.market.dips import ROLLOVER_HOURS, DayOfBars, Hours
+from sacmt5.market.dips import Hours
+
+Windows = Mapping[FeedKey, Tensor]
 
 # Half an octave apart, so that some horizon is close to any that matters.
 MOVE_BARS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, LONGEST_MOVE_BARS)
 MOVE_DAYS = (*MOVE_BARS[1:-1], 250)
 CHANNEL_BARS = (24, 120)
-HALF_LIFE_BARS, HALF_LIFE_DAYS = (6, 40, 400), (60,)
-SMALLEST_LEVEL, SMALLEST_DAILY_DEVIATION = 0.05, 1e-4
+BURST_HALF_LIFE_BARS, TREND_HALF_LIFE_BARS = 6, 400
+DAY_MOVES = ("today's move", "yesterday's move", "move two days ago")
+RANGE_MEASURES = ("close within last bar", "volatility burst", "volatility trend")
 LIMIT = 4.0
 VOLATILITY_RANGE = (0.3, 10.0)
 """A dead market must not look free of risk, nor one bad price swamp the training."""
@@ -57,98 +63,81 @@ class Features(NamedTuple):
     """The article's 3 * row + column, from the last bar's and day's changes: up, flat or down."""
 
 
-class DailyFeatures(NamedTuple):
-    """What changes only once a day."""
+class Column(NamedTuple):
+    """One of the features."""
 
-    values: Tensor
-    closes: Tensor
-    """Of the last three days, newest first."""
+    name: str
+    expression: str | None
+    """None for the few that the language can't say."""
+    is_slow: bool = False
+    """It changes only once a day, for a policy that decides more often."""
+    symbol: str | None = None
+    """The other symbol whose built-in feature it is."""
+    is_users: bool = False
 
 
-def fast_names(spec: InputSpec) -> tuple[str, ...]:
-    """Those of the decision timeframe's own window."""
-
-    def span(bars: int) -> str:
-        hours = bars * spec.timeframe.hours
-        if spec.is_daily:
-            return f"{bars} day"
-        return f"{hours:.0f} h" if round(hours, 6) % 1 == 0 else f"{60 * hours:.0f} min"
-
-    days = () if spec.is_daily else ("today's move", "yesterday's move", "move two days ago")
-    return (
-        *(f"{span(bars)} move" for bars in MOVE_BARS),
-        *days,
-        *(f"place in {span(bars)} channel" for bars in CHANNEL_BARS),
-        *("close within last bar", "volatility burst", "volatility trend"),
-    )
+def columns(spec: InputSpec) -> list[Column]:
+    """The traded symbol's, then each other symbol's, then the user's own."""
+    own = _price_columns(spec)
+    others = [
+        column._replace(name=f"{symbol} {column.name}", symbol=symbol)
+        for symbol in spec.others
+        for column in own
+        if column.expression
+    ]
+    if spec.has_calendar:
+        own += [
+            Column("day of the month", f"(day_of_month - {MID_MONTH}) / 9", True),
+            Column("days left in the month", f"(days_left_in_month - {MID_MONTH}) / 9", True),
+        ]
+    users = [
+        Column(feature.name, expression.text, expression.is_slow, is_users=True)
+        for feature, expression in zip(spec.features, expressions(spec), strict=True)
+    ]
+    return [*own, *others, *users]
 
 
 def feature_names(spec: InputSpec) -> tuple[str, ...]:
-    names = [*fast_names(spec)]
-    if spec.has_days and not spec.is_daily:
-        names += [*(f"{days} day move" for days in _move_days(spec)), "place in the year's channel"]
-    if spec.has_calendar:
-        names += ["day of the month", "days left in the month"]
-    return tuple(names)
-
-
-def daily_features(spec: InputSpec, window: Tensor) -> DailyFeatures:
-    """From the D1 feed, for a policy that decides more often."""
-    close, is_real = window[:, CLOSE], ops.cast(window[:, WEEKDAY, 1:] > NO_BAR, "float32")
-    high, low = measures.true_range(window[:, HIGH, 1:], window[:, LOW, 1:], close)
-    deviation = measures.recent_means(ops.log(high / low), is_real, HALF_LIFE_DAYS)
-    deviation = ops.maximum(deviation / RANGE_PER_DEVIATION, SMALLEST_DAILY_DEVIATION)
-    moves = measures.moves(measures.log_returns(close), _move_days(spec)) / deviation
-    values = ops.concatenate([moves, measures.place_in_channel(close, YEAR_BARS)], axis=1)
-    return DailyFeatures(values, _last_three(close))
+    return tuple(column.name for column in columns(spec))
 
 
 def features(
-    spec: InputSpec,
-    window: Tensor,
-    daily: DailyFeatures | None,
-    now: Tensor,
-    usual: Tensor,
-    guarded_hours: Hours,
+    spec: InputSpec, windows: Windows, now: Tensor, usual: Tensor, guarded_hours: Hours
 ) -> Features:
-    """From the decision timeframe's closed bars. `usual` is each hour's usual deviation."""
+    """From each feed's closed bars. `usual` is each hour's usual deviation."""
+    scopes = {
+        symbol: BuiltInScope(
+            _as_traded(windows, symbol),
+            now,
+            spec.timeframe,
+            guarded_hours=guarded_hours,
+            usual=usual,
+        )
+        for symbol in (None, *spec.others)
+    }
+    window = scopes[None].window(None, spec.timeframe)
     now_hour, now_weekday = now[:, NOW_HOUR, None], now[:, NOW_WEEKDAY, None]
-    price, is_clean = _clean_closes(spec, window, guarded_hours)
-    recent = window[:, :, -is_clean.shape[1] :]
-    before, last = price[:, -2:-1], price[:, -1:]
-    high, low = measures.true_range(recent[:, HIGH], recent[:, LOW], price)
-    usual_then = lookup(usual, recent[:, HOUR])
-
-    ranges = ops.log(high / low) / (RANGE_PER_DEVIATION * usual_then)
-    levels = ops.maximum(measures.recent_means(ranges, is_clean, HALF_LIFE_BARS), SMALLEST_LEVEL)
-    fast, level, slow = levels[:, :1], levels[:, 1:2], levels[:, 2:]
-
-    moves = [measures.moves(measures.log_returns(price) / usual_then, MOVE_BARS)]
-    day_closes = _day_closes(spec, window, daily, now_weekday)
-    if not spec.is_daily:
-        day_deviation = ops.sqrt(ops.sum(usual * usual) / spec.timeframe.hours)
-        day_ends = ops.concatenate([last, day_closes[:, :2]], axis=1)
-        moves.append(ops.log(day_ends / day_closes) / day_deviation)
+    day_closes = _day_closes(spec, windows, now_weekday)
+    beyond = _beyond_the_language(spec, window, day_closes, usual)
     values = [
-        ops.concatenate(moves, axis=1) / level,
-        *(measures.place_in_channel(price, bars) for bars in CHANNEL_BARS),
-        measures.place(last, low[:, -1:], high[:, -1:]) * is_clean[:, -1:],
-        6 * ops.log(fast / level),
-        10 * ops.log(level / slow),
+        scopes[symbol](parse(text, spec.timeframe)) if text else beyond[name]
+        for name, text, _, symbol, is_users in columns(spec)
+        if not is_users
     ]
-    if daily is not None:
-        values.append(daily.values)
+    if spec.features:
+        centres, scales = np.array([(one.centre, one.scale) for one in spec.features], "f4").T
+        values.append((users_values(spec, windows, now, usual, guarded_hours) - centres) / scales)
+
     month_place = ops.zeros_like(now_hour)
     if spec.has_calendar:
         day, days_left = now[:, DAY_OF_MONTH, None], now[:, DAYS_LEFT, None]
-        values += [(day - MID_MONTH) / 9, (days_left - MID_MONTH) / 9]
         month_place = ops.where(day > MID_MONTH, 2 * MID_MONTH - days_left, day - 1)
-
-    bar_row = 1 - ops.sign(last - before)
+    volatility = window.level * lookup(usual, now_hour) / ops.mean(usual)
+    bar_row = 1 - ops.sign(window.close[:, -1:] - window.close[:, -2:-1])
     day_column = 1 - ops.sign(day_closes[:, :1] - day_closes[:, 1:2])
     return Features(
         values=ops.clip(ops.concatenate(values, axis=1), -LIMIT, LIMIT),
-        volatility=ops.clip(level * lookup(usual, now_hour) / ops.mean(usual), *VOLATILITY_RANGE),
+        volatility=ops.clip(volatility, *VOLATILITY_RANGE),
         hour=now_hour,
         weekday=now_weekday,
         month_place=month_place,
@@ -156,12 +145,17 @@ def features(
     )
 
 
+def users_values(
+    spec: InputSpec, windows: Windows, now: Tensor, usual: Tensor, guarded_hours: Hours
+) -> Tensor:
+    """A column for each of the user's own features, before it is scaled."""
+    scope = Scope(windows, now, spec.timeframe, guarded_hours=guarded_hours, usual=usual)
+    return ops.concatenate([scope(expression) for expression in expressions(spec)], axis=1)
+
+
 def row_features(spec: InputSpec, parts: Parts, usual: Tensor, guarded_hours: Hours) -> Features:
     """From the rows that the exported models take."""
-    steps, *days = measures.windows_of(spec, parts).values()
-    window = days[0] if spec.is_daily else steps
-    daily = daily_features(spec, days[0]) if days and not spec.is_daily else None
-    return features(spec, window, daily, parts.now, usual, guarded_hours)
+    return features(spec, measures.windows_of(spec, parts), parts.now, usual, guarded_hours)
 
 
 def observed(seen: Features) -> Tensor:
@@ -175,36 +169,68 @@ def with_hours(seen: Features) -> Tensor:
     return ops.concatenate([seen.values, lookup(np.eye(24, dtype="f4"), seen.hour[:, 0])], axis=1)
 
 
-def _clean_closes(spec: InputSpec, window: Tensor, guarded_hours: Hours) -> tuple[Tensor, Tensor]:
-    """A bar that closes on a dipped bid takes the last clean close. The first only supply those.
+def _price_columns(spec: InputSpec) -> list[Column]:
+    def span(bars: int) -> str:
+        hours = bars * spec.timeframe.hours
+        if spec.is_daily:
+            return f"{bars} day"
+        return f"{hours:.0f} h" if round(hours, 6) % 1 == 0 else f"{60 * hours:.0f} min"
 
-    Also 1 for each bar after the first whose range can be trusted, and 0 for the others.
+    found = [
+        *(Column(f"{span(n)} move", f"move(close, {n})") for n in MOVE_BARS),
+        *(Column(name, None) for name in DAY_MOVES if not spec.is_daily),
+        *(Column(f"place in {span(n)} channel", _channel("close", n)) for n in CHANNEL_BARS),
+        *(Column(name, None) for name in RANGE_MEASURES),
+    ]
+    if spec.has_days and not spec.is_daily:
+        found += [Column(f"{n} day move", f"move(D1.close, {n})", True) for n in _move_days(spec)]
+        found.append(Column("place in the year's channel", _channel("D1.close", YEAR_BARS), True))
+    return found
+
+
+def _channel(x: str, bars: int) -> str:
+    """From -1.5 at the lowest to 1.5 at the highest, and 0 where they are equal."""
+    low, high = f"lowest({x}, {bars})", f"highest({x}, {bars})"
+    return f"1.5 * (({x} - {low}) - ({high} - {x})) / ({high} - {low} + 1e-6 * {x})"
+
+
+def _beyond_the_language(
+    spec: InputSpec, window: Window, day_closes: Tensor, usual: Tensor
+) -> dict[str, Tensor]:
+    """These need each hour's usual deviation, or to know which bars the dip touched."""
+    last, level = window.close[:, -1:], window.level
+    day_deviation = level * ops.sqrt(ops.sum(usual * usual) / spec.timeframe.hours)
+    day_ends = ops.concatenate([last, day_closes[:, :2]], axis=1)
+    day_moves = ops.log(day_ends / day_closes) / day_deviation
+    high, low = (edge[:, -1:] for edge in window.true_range)
+    values = (
+        *(day_moves[:, day : day + 1] for day in range(len(DAY_MOVES))),
+        measures.place(last, low, high) * window.is_clean[:, -1:],
+        6 * ops.log(window.level_over(BURST_HALF_LIFE_BARS) / level),
+        10 * ops.log(level / window.level_over(TREND_HALF_LIFE_BARS)),
+    )
+    return dict(zip((*DAY_MOVES, *RANGE_MEASURES), values, strict=True))
+
+
+def _as_traded(windows: Windows, symbol: str | None) -> Windows:
+    """One symbol's feeds, without the older bars that only a user's features read."""
+    return {
+        (None, name): window[:, :, -built_in_bars(name) :]
+        for (owner, name), window in windows.items()
+        if owner == symbol
+    }
+
+
+def _day_closes(spec: InputSpec, windows: Windows, now_weekday: Tensor) -> Tensor:
+    """The last three, newest first.
+
+    They come from the decisions' own bars where those span them, to be the same on any server.
     """
-    day = DayOfBars(spec.timeframe, guarded_hours)
-    furthest = int(day.bars_to_clean_close.max())
-    spare, close = max(furthest, len(ROLLOVER_HOURS)), window[:, CLOSE]
-    price, place = close[:, spare:], day.place(window[:, HOUR, spare:])
-    back = lookup(day.bars_to_clean_close.astype(np.float32), place)
-    for bars in range(1, furthest + 1):
-        price = ops.where(back > bars - 0.5, close[:, spare - bars : -bars], price)
-    if spec.is_daily:
-        return price, ops.cast(window[:, WEEKDAY, spare + 1 :] > NO_BAR, "float32")
-    return price, lookup(day.is_clean.astype(np.float32), place[:, 1:])
-
-
-def _day_closes(
-    spec: InputSpec, window: Tensor, daily: DailyFeatures | None, now_weekday: Tensor
-) -> Tensor:
-    """From the window where it spans them, since its days are the same on any server."""
-    if spec.is_daily:
-        return _last_three(window[:, CLOSE])
-    if daily is not None and _window_days(spec) < 4:
-        return daily.closes
+    if spec.is_daily or (spec.has_days and _window_days(spec) < 4):
+        close = windows[None, D1.name][:, CLOSE]
+        return ops.concatenate([close[:, -1:], close[:, -2:-1], close[:, -3:-2]], axis=1)
+    window = _as_traded(windows, None)[None, spec.decision]
     return measures.daily_closes(window[:, CLOSE], window[:, WEEKDAY], now_weekday)
-
-
-def _last_three(close: Tensor) -> Tensor:
-    return ops.concatenate([close[:, -1:], close[:, -2:-1], close[:, -3:-2]], axis=1)
 
 
 def _window_days(spec: InputSpec) -> float:
