@@ -24,6 +24,7 @@ from tests.mql5.parity import assert_same_trading, python_books, reversals, serv
 from tests.mql5.scripted import EURUSD, deployment, scripted_models, write_run
 from tests.mql5.test_timeframes import NO_SWAP, RULES, ZONES, on_server
 from tests.mql5.tester import build, run_expert
+from tests.mql5.wizard import assemble
 
 START = "2023-02-27"
 CASES = {
@@ -175,8 +176,7 @@ def test_it_finds_the_symbol_under_the_brokers_name_and_selects_it(
     quotes = list_symbols(desk, *listed, symbol=chart)
     desk.start(kind, **inputs)
     assert quotes.selected
-    desk.bar(1)
-    assert desk.tick() == 0.1
+    assert desk.bar(1) == 0.1
     assert last_close(desk) == np.float32(1.3)
 
 
@@ -195,8 +195,7 @@ def test_it_looks_for_the_symbol_only_after_the_login(desk, kind):
     desk.terminal.knows_account = False
     assert desk.start(kind).running
     desk.terminal.knows_account = True
-    desk.bar(1)
-    assert desk.tick() == 0.1
+    assert desk.bar(1) == 0.1
 
 
 def started(desk, kind="target"):
@@ -224,8 +223,8 @@ def test_a_symbol_that_is_shut_or_was_hidden_delays_nothing(desk, kind):
 
 
 @pytest.mark.parametrize("proof", ["its next bar", "time"])
-def test_it_waits_a_moment_for_ticks_that_are_on_their_way(desk, proof):
-    quotes = started(desk)
+def test_it_waits_a_moment_for_ticks_that_are_on_their_way(desk, kind, proof):
+    quotes = started(desk, kind)
     quotes.tick(seconds("2024-01-16 09:59:50"), 1.21)
     assert desk.bar(1) == 0
     quotes.tick(seconds("2024-01-16 09:59:59"), 1.22)
@@ -233,6 +232,14 @@ def test_it_waits_a_moment_for_ticks_that_are_on_their_way(desk, proof):
         quotes.tick(seconds("2024-01-16 10:00:00"), 1.23)
     assert desk.tick(after=1 if proof == "its next bar" else 2) == 0.1
     assert last_close(desk) == np.float32(1.22)
+
+
+def test_an_ea_that_gets_only_each_bars_first_tick_never_waits(desk):
+    quotes = list_symbols(desk, "GBPUSD")
+    desk.start(built=assemble(desk.tree))
+    for hour, target in (("09", 1), ("10", -1)):
+        quotes.tick(seconds(f"2024-01-16 {hour}:59:50"), 1.21)
+        assert desk.bar(target) == target / 10
 
 
 def test_it_waits_a_while_for_a_bar_that_a_tick_promises(desk):
@@ -244,8 +251,7 @@ def test_it_waits_a_while_for_a_bar_that_a_tick_promises(desk):
 def test_a_symbol_that_has_expired_stops_the_decisions(desk, kind):
     list_symbols(desk, "GBPUSD", until="2024-01-02 10:00")
     desk.start(kind)
-    desk.bar(1)
-    assert [desk.tick(), desk.bar(1)] == [0.1, 0.1]
+    assert [desk.bar(1), desk.bar(1)] == [0.1, 0.1]
     assert [desk.bar(1) for _ in range(4)][-1] == 0
     assert "no GBPUSD H1 bars since 2024.01.02" in desk.pushed[-1]
 

@@ -154,7 +154,7 @@ def test_an_h4_ea_does_not_trade_bars_that_start_at_other_hours(desk):
 def test_a_series_that_the_terminal_had_unloaded_is_not_taken_for_empty(desk):
     desk.start()
     desk.terminal.own.idle_periods.add(D1.mt5_code)
-    assert [desk.bar(1), desk.tick()] == [0, 0.1]
+    assert desk.bar(1) == 0.1
     days = desk.rows[-1][desk.run.inputs.places.feeds[1]].reshape(-1, BAR_FIELDS)
     assert (days[:, WEEKDAY] > NO_BAR).sum() == 17
 

@@ -6,6 +6,7 @@ The broker serves each file's own rows, uncleaned and on their own clock.
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,11 +14,13 @@ from sacmt5.export.expert import RULE_INPUTS, expert_path
 from sacmt5.history.load import load_history
 from sacmt5.history.readers.table import read_table
 from sacmt5.inputs.feeds import feed_days
+from sacmt5.inputs.others import aligned, other_feeds
 from sacmt5.market.costs import SWAP_POINTS
 from sacmt5.market.market import open_market
+from sacmt5.runs.others import with_sources
 from sacmt5.steps.reconcile import reconcile
 from sacmt5.steps.run_folder import TREE, Run
-from sacmt5.steps.settings import load_settings
+from sacmt5.steps.settings import DEFAULTS, load_settings
 from sacmt5.steps.train import train
 from tests.mql5.parity import assert_same_trading, python_books, reversals, served
 from tests.mql5.tester import build, run_expert, server_bars
@@ -34,13 +37,17 @@ NO_LIMITS = {"daily_loss_percent": 0, "max_drawdown_percent": 0}
 class Case:
     run: Run
     file: Path
+    others: tuple[Path, ...] = ()
+    """From the same server."""
 
     def compare(self, folder, kind="target", hedging=False, **rules):
         """`rules` reach the EA as inputs, and the costs are the run's but for slippage."""
         summary = self.run.summary
         history = load_history(self.file, timeframe=summary.inputs.decision, clock=summary.clock)
+        history = aligned(with_sources(history, self.others, DEFAULTS))
         market = open_market(
             history.bars,
+            other_bars=other_feeds(summary.inputs, history, history.bars)[0],
             days=feed_days(summary.inputs, history.bars, history.days),
             inputs=summary.inputs,
             clock=summary.clock,
@@ -53,10 +60,17 @@ class Case:
         cleaned, first_bar = server_bars(market), len(market.bars) - summary.tested.bars
         rows, timeframe = served(read_table(self.file).rows, market)
         # The tester has bars only from the first day of the year before it starts.
-        rows = rows[rows["time"].dt.year >= cleaned["time"][first_bar].year - 1]
+        rows, *others = (
+            one[one["time"].dt.year >= cleaned["time"][first_bar].year - 1]
+            for one in (rows, *(read_table(file).rows for file in self.others))
+        )
         result = run_expert(
             build(self.run.folder / TREE, expert_path(summary.name, kind)),
             rows,
+            others={
+                symbol: bars.assign(first_tick_seconds=np.arange(len(bars)) % 3)
+                for symbol, bars in zip(summary.inputs.others, others, strict=True)
+            },
             timeframe=timeframe,
             contract=market.contract,
             costs=market.costs,
@@ -83,11 +97,11 @@ def test_a_run_on_simulated_bars(trained_run, trained_bars_file, tmp_path):
     case.compare(tmp_path, "wizard")
 
 
-def trade_eagerly(file, symbol, folder, preset="quick", **changes):
+def trade_eagerly(file, symbol, folder, preset="quick", others=(), **changes):
     """With next to no costs, and no shrinking, a policy trades even without an edge."""
     costs = {"spread_points": 1, "slippage_points_per_lot": 0}
     settings = load_settings(preset, symbol=symbol, agent={"shrink": False}, costs=costs)
-    return train(file, folder, settings.changed(**changes))
+    return train(file, folder, settings.changed(**changes), others=others)
 
 
 @pytest.fixture(scope="module", params=FILES)
@@ -157,3 +171,24 @@ def test_real_bars_of_other_timeframes(shared, tmp_path, name, timeframe):
     assert found.agreeing_bars == found.bars
     assert found.tested_bars > 0.98 * found.bars
     case.compare(tmp_path, "wizard", hedging=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "other", "timeframe"),
+    [
+        ("EURUSD_H1_mt5_2019_2026.csv", "XAUUSD_H1_mt5_2019_2026.csv", "H1"),
+        ("XAUUSD_H1_mt5_2019_2026.csv", "EURUSD_H1_mt5_2019_2026.csv", "D1"),
+        ("fx_h1/GBPUSD_H1.csv", "others/GER40_H1_202401020200_202512300900.csv", "H1"),
+    ],
+)
+def test_real_bars_with_another_symbol(shared, tmp_path, name, other, timeframe):
+    """Gold rests each day, the index keeps a session, and each has holidays of its own."""
+    file, others = shared / "data" / name, (shared / "data" / other,)
+    changes = {"timeframe": timeframe, "rules": NO_LIMITS, "walk_forward": 1}
+    changes["clock"] = "EU-1, UTC from 2024-03-31" if "_mt5_" in name else None
+    case = Case(trade_eagerly(file, None, tmp_path / "run", others=others, **changes), file, others)
+    result, _ = case.compare(tmp_path, deposit=10_000_000)
+    found = reconcile(case.run.folder, result.journal)
+    assert found.agreeing_bars == found.bars
+    assert found.tested_bars > 0.98 * found.bars

@@ -41,6 +41,7 @@ int OnInit(void)
    options.resume_from = ResumeFrom;
    options.policy.any_symbol = BrokerSymbol == _Symbol;
    options.policy.with_symbols = WithSymbols;
+   options.policy.every_tick = true;
    options.policy.server_clock = ServerClock;
    options.policy.server_utc_hours = ServerUtcHours;
    options.policy.samples = Sample;

@@ -49,9 +49,11 @@ private:
       const datetime opening = SacBarOpen(now, seconds);
       MqlTick tick;
       MqlRates newest[];
-      if(!SymbolInfoTick(name, tick) || CopyRates(name, m_period, 0, 1, newest) != 1 ||
-         newest[0].time < SacBarOpen(tick.time, seconds))
+      if(!SymbolInfoTick(name, tick) || (long)tick.time < (long)opening - seconds)
+         return true;  // It is shut.
+      if(CopyRates(name, m_period, 0, 1, newest) == 1 && newest[0].time < SacBarOpen(tick.time, seconds))
          return (long)now >= (long)m_first_try + SAC_BUILDING_SECONDS;
+      // After a minute's silence, nothing of the closed bar is on its way.
       const bool was_trading = (long)tick.time >= (long)opening - SAC_MINUTE_SECONDS;
       return tick.time >= opening || !was_trading || (long)now >= (long)opening + SAC_IN_FLIGHT_SECONDS;
    }

@@ -11,6 +11,7 @@ struct SSacPolicyInputs
 {
    bool   any_symbol;    // The user says that the chart's symbol is the run's market.
    string with_symbols;  // The broker's names for the run's other symbols.
+   bool   every_tick;    // The EA asks again within the bar, so a wait costs it no decision.
    int    server_clock;
    int    server_utc_hours;
    bool   samples;
@@ -28,6 +29,7 @@ private:
    bool        m_is_daily;
    int         m_guarded_hours;
    datetime    m_bar;  // The one observed, on the server's clock.
+   bool        m_every_tick;
    bool        m_samples;
    int         m_seed;
 
@@ -88,8 +90,11 @@ private:
          const int other = question.feeds[i].other;
          if((other != SAC_TRADED) != of_others)
             continue;
-         const string why = question.feeds[i].Copy(of_others ? others.names[other] : m_symbol, now,
-                                                   question.feeds[question.feeds[i].grid_feed], clock);
+         const string symbol = of_others ? others.names[other] : m_symbol;
+         const int grid = question.feeds[i].grid_feed;
+         string why = question.feeds[i].Copy(symbol, now, question.feeds[grid], clock);
+         if(why != "")  // That request may itself have built a series that had been unloaded.
+            why = question.feeds[i].Copy(symbol, now, question.feeds[grid], clock);
          first_why = first_why == "" ? why : first_why;
       }
       return first_why;
@@ -138,6 +143,7 @@ public:
          question.feeds[i].Init(run, i);
       others.Init(run, symbol, inputs.with_symbols);
       clock.Follow(run);
+      m_every_tick = inputs.every_tick;
       m_samples = inputs.samples;
       m_seed = inputs.seed;
       if(!clock.Init(run, inputs.server_clock, inputs.server_utc_hours))
@@ -181,7 +187,7 @@ public:
       question.opening = m_is_daily ? clock.Today(m_bar) : clock.ToStandard(m_bar);
       if(others.Find() != "")
          return Fail(others.Find());
-      if(!others.AreSettled(tick_time))
+      if(m_every_tick && !others.AreSettled(tick_time))
          return false;  // For a few seconds, which is no fault.
       string why = CopyFeeds(tick_time, false);
       if(why == "")

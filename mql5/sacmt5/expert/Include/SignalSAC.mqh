@@ -110,6 +110,7 @@ public:
    {
       if(!CExpertSignal::ValidationSettings() || IsRefused())
          return false;
+      m_inputs.every_tick = m_every_tick;
       if(!m_is_loaded)
          m_is_loaded = m_policy.Init(m_run, m_symbol.Name(), m_inputs);
       if(m_is_loaded && SacIsAccountKnown() && m_policy.others.Find() != "")

@@ -58,6 +58,7 @@ private:
    bool Adopt(CExpertBase *part)
    {
       part.Magic(m_magic);
+      part.EveryTick(m_every_tick);
       return part.Init(m_symbol, m_period, m_adjusted_point);
    }
 

@@ -41,6 +41,7 @@ public:
    }
    virtual bool ValidationSettings(void) { m_is_validated = m_symbol != NULL; return m_is_validated; }
    virtual bool InitIndicators(CIndicators *indicators = NULL) { return ValidationSettings() && m_is_validated; }
+   void EveryTick(bool value) { m_every_tick = value; }
    void Magic(ulong value) { m_magic = value; }
    void SetMarginMode(void) { m_margin_mode = AccountInfoInteger(ACCOUNT_MARGIN_MODE); }
 
@@ -73,6 +74,7 @@ public:
       if(!filter.Init(m_symbol, m_period, m_adjusted_point))
          return false;
       filter.Magic(m_magic);
+      filter.EveryTick(m_every_tick);
       filter.m_next_filter = m_first_filter;
       m_first_filter = filter;
       return true;
