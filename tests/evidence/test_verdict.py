@@ -1,8 +1,10 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from sacmt5.evidence.fading import fade
 from sacmt5.evidence.judge import judge
 from sacmt5.evidence.verdict import significance
 from sacmt5.history.load import load_history, write_bars
@@ -35,6 +37,24 @@ def test_a_real_edge_is_found_and_stressed():
         test.net_return
     )
     assert [member.sharpe for member in judgement.by_member] == [test.sharpe, 0]
+
+
+@pytest.mark.parametrize("afterwards", [np.roll(informed_steps(6), 500), 0], ids=["blind", "flat"])
+def test_an_edge_that_has_died_is_no_edge_and_the_month_is_named(afterwards):
+    bars = simulation(6).bars
+    targets = np.where(bars.time < np.datetime64("2020-01-15"), informed_steps(6), afterwards)
+    judgement, text = judged(targets, market_on(bars))
+    assert judgement.significance.deflated_low > 0
+    assert (judgement.verdict, judgement.objections) == ("inconclusive", ("faded",))
+    assert re.search("faded in about (December 2019|January 2020|February 2020)", text)
+
+
+@pytest.mark.parametrize(
+    ("sharpes", "least", "most"), [((2, 2), 0, 4), ((6, 4), 0, 4), ((3, -0.5), 95, 100)]
+)
+def test_a_fade_is_seen_where_the_edge_ends_and_not_where_it_only_weakens(sharpes, least, most):
+    days = np.random.default_rng(0).normal(np.repeat(sharpes, 1040) / 260**0.5, 1, (100, 2080))
+    assert least <= sum(fade(daily) is not None for daily in days) <= most
 
 
 def test_a_flat_policy_has_no_edge_and_says_nothing_about_the_market():

@@ -25,9 +25,13 @@ def trading_days(times: pd.Index) -> Times:
 
 
 def by_day(money: "pd.Series[float]") -> Floats:
+    return by_date(money).to_numpy(np.float64)
+
+
+def by_date(money: "pd.Series[float]") -> "pd.Series[float]":
     """Sums over the days that have bars."""
-    first_bars = np.unique(trading_days(money.index), return_index=True)[1]
-    return np.add.reduceat(money.to_numpy(np.float64), first_bars)
+    dates, first_bars = np.unique(trading_days(money.index), return_index=True)
+    return pd.Series(np.add.reduceat(money.to_numpy(np.float64), first_bars), dates)
 
 
 def with_costs(books: pd.DataFrame, factor: float) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sacmt5.evidence import baselines
-from sacmt5.evidence.books import by_day, days_a_year, metrics_of, performance, timing
+from sacmt5.evidence.books import by_date, by_day, days_a_year, metrics_of, performance, timing
 from sacmt5.evidence.evaluation import Evaluation
 from sacmt5.evidence.objections import Case, objections
 from sacmt5.evidence.risk import assess_risk
@@ -111,6 +111,7 @@ def judge(backtest: Backtest, progress: Progress = silent) -> BacktestResult:
         stress=stress,
         risk=risk,
         seen_bars=backtest.seen_bars,
+        daily=by_date(books["net"]),
     )
     against = objections(case)
     verdict, reasons = decide(case, against)

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from sacmt5.evidence.books import days_a_year
 from sacmt5.evidence.evaluation import Metrics, Performance, Risk, Significance
+from sacmt5.evidence.fading import fade
+from sacmt5.evidence.metrics import sharpe
 from sacmt5.history.cleaning import SMOOTHED, is_smoothed
 from sacmt5.market.costs import BASIS_POINT, retail_costs
 from sacmt5.market.market import Market
@@ -16,6 +20,7 @@ Objections = dict[str, str]
 FEWEST_TRADES, FEWEST_DAYS = 30, 60
 ONE_SIDED_SHARE = 0.75
 INCREDIBLE_SHARPE = 8.0
+PLAIN_Z = 3.0
 KEPT_LATE, KEPT_WITHOUT_ROLLOVER, KEPT_WITHOUT_FEW = 1 / 4, 2 / 3, 1 / 2
 """The shares of the profit that must be left."""
 
@@ -35,6 +40,8 @@ class Case:
     stress: dict[str, Metrics]
     risk: Risk
     seen_bars: int
+    daily: "pd.Series[float]"
+    """Profit after costs, by date."""
 
     @property
     def seldom_in_market(self) -> bool:
@@ -49,7 +56,7 @@ def objections(case: Case) -> Objections:
         found |= _to_the_costs(case)
     if case.shown.deflated_low > 0:
         found |= _to_the_prices(case) | _to_the_size(case)
-    return found
+    return found | _to_the_present(case)
 
 
 def count(number: int, noun: str) -> str:
@@ -188,6 +195,20 @@ def _to_the_prices(case: Case) -> Objections:
             "the swap of that night, which no file holds, takes it back."
         )
     return found
+
+
+def _to_the_present(case: Case) -> Objections:
+    """An edge that has died is not an edge. One that was plain is named, whatever came of it."""
+    faded = fade(daily := case.daily.to_numpy(np.float64))
+    if not faded or (case.shown.deflated_low <= 0 and faded.z_before < PLAIN_Z):
+        return {}
+    before, after = (
+        sharpe(part, days_a_year(case.market)) for part in np.split(daily, [faded.day])
+    )
+    return {
+        "faded": f"The edge faded in about {case.daily.index[faded.day]:%B %Y}: the Sharpe ratio "
+        f"was {before:z.2f} until then, and has been {after:z.2f} since."
+    }
 
 
 def _to_the_size(case: Case) -> Objections:
