@@ -104,8 +104,8 @@ def test_no_member_draws_from_its_own_block():
 def test_a_refit_finds_what_screening_all_the_bars_again_would():
     market = market_of(simulate_bars(years=1).bars)
     stepwise, at_once = (TrainingSets(market, 2000, QUICK.agent) for _ in range(2))
-    earlier = stepwise.until(2000).expected_profit
-    added, whole = stepwise.until(6000).expected_profit, at_once.until(6000).expected_profit
+    earlier = stepwise.until(2000).forecast.expected
+    added, whole = stepwise.until(6000).forecast.expected, at_once.until(6000).forecast.expected
     np.testing.assert_allclose(added, whole, atol=1e-4)
     assert np.abs(added[:, : earlier.shape[1]] - earlier).max() > 0.01
 

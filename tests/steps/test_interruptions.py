@@ -33,9 +33,9 @@ main()
 @pytest.mark.parametrize(
     ("moment", "nth", "calls_left"),
     [
-        ("sacmt5.sac.learner.Learner.learn", 3, 3),
-        pytest.param("sacmt5.sac.learner.Learner.learn", 5, 1, marks=pytest.mark.slow),
-        pytest.param("os.fsync", 2, 4, marks=pytest.mark.slow),
+        ("sacmt5.sac.learner.Learner.learn", 2, 3),
+        pytest.param("sacmt5.sac.learner.Learner.learn", 4, 1, marks=pytest.mark.slow),
+        pytest.param("os.fsync", 2, 3, marks=pytest.mark.slow),
         pytest.param("sacmt5.export.convert.require_agreement", 2, 0, marks=pytest.mark.slow),
         ("sacmt5.runs.results.write_report", 1, 0),
     ],
@@ -53,7 +53,7 @@ def test_a_killed_training_leaves_no_run_and_resumes_to_the_same_result(
     calls = []
     progress = lambda stage, done=0, total=None: total and "Fold" in stage and calls.append(done)  # noqa: E731
     resumed = train(trained_bars_file, out, load_settings(config=config), progress=progress)
-    assert len(calls) == calls_left  # Of three for the first fold, and one for each later.
+    assert len(calls) == calls_left  # Of two for the first fold, and one for each later.
     assert resumed.summary.models_sha256 == trained_run.summary.models_sha256
     assert resumed.summary.test == trained_run.summary.test
     assert not list((tmp_path / "home").rglob("*.npz"))

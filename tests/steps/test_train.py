@@ -56,7 +56,7 @@ def test_tensorboard_has_each_curve(trained_run):
         "validation_sharpe",
     }
     assert wanted <= set(events.Tags()["scalars"])
-    assert [event.step for event in events.Scalars("q1")] == [100, 200, 300, 400, 500]
+    assert [event.step for event in events.Scalars("q1")] == [100, 200, 300, 400]
 
 
 @pytest.mark.parametrize("first_changed", [11_000, pytest.param(9000, marks=pytest.mark.slow)])

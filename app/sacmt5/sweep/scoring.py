@@ -39,13 +39,8 @@ def score(market: Market, settings: Settings) -> Score:
 
 def _training_set(market: Market, agent: AgentSettings) -> TrainingSet:
     """As `prepare` gives it. The screen is its slow part, and doesn't depend on risk aversion."""
-    training_set = _prepared(market, agent.model_copy(update={"risk_aversion": 0.0}))
-    aversion = np.array(agent.risk_aversion, np.float32)
     return replace(
-        training_set,
-        settings=agent,
-        preprocessor=training_set.preprocessor._replace(risk_aversion=aversion),
-        observation=training_set.observation._replace(risk_aversion=aversion),
+        _prepared(market, agent.model_copy(update={"risk_aversion": 0.0})), settings=agent
     )
 
 

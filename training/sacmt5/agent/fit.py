@@ -65,9 +65,8 @@ def fit(
         learner.reset(sac, seed=seed, weights=before.networks)
     else:
         learner.reset(sac, seed=seed)
-    source = experience.pack(
-        training_set.observation, training_set.expected_profit, training_set.capacity
-    )
+    profit = training_set.forecast.reward_scale * training_set.forecast.if_real
+    source = experience.pack(training_set.observation, profit, training_set.capacity)
     rows = experience.learned_rows(training_set.blocks, settings.members)
 
     def held_out() -> tuple[np.ndarray, Floats, Floats]:

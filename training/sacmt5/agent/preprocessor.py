@@ -5,13 +5,14 @@ from typing import NamedTuple
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.screen import SIGNALS, Screen
 from sacmt5.backend import Tensor, ops, tf
+from sacmt5.inputs.measures import lookup
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.features import CLOCK_FACE, Features
 from sacmt5.market.market import CostRates
 
 INPUTS = SIGNALS + CLOCK_FACE.shape[1] + 1
 VOLATILITY_WEIGHT = 0.3
-"""Volatility is there to set the band's width. At full weight the critics fit noise to it."""
+"""Volatility is there only to set the band's width, so it starts with less say than a signal."""
 
 
 class Preprocessor(NamedTuple):
@@ -25,22 +26,21 @@ class Preprocessor(NamedTuple):
 
     def observation(self, features: Features, columns: Tensor, held: Tensor) -> Observation:
         """`columns` are the basis's, centred: shape (columns, bars)."""
-        volatility = features.volatility[None]
-        hour = ops.cast(features.hour[:, 0], "int32")
-        if self.screen is None:
-            inputs = features.state[None]
-        else:
-            signals = self.screen.signals(columns)
-            # Where the hour matters, it tells the policy what is coming. Elsewhere it is noise.
-            hour_share = self.screen.hour_share[:, None, None]
-            clock = tf.gather(CLOCK_FACE, hour)[None] * hour_share
-            calm = ops.log(volatility) * tf.fill(hour_share.shape, VOLATILITY_WEIGHT)
-            inputs = ops.concatenate([signals, clock, calm], axis=-1)
-        cost_rates = tf.gather(self.usual_cost_rates, hour)
+        cost_rates = lookup(self.usual_cost_rates, features.hour[:, 0])
         return Observation(
-            inputs=inputs,
-            volatility=volatility,
+            inputs=network_inputs(self.screen, features, columns),
+            volatility=features.volatility[None],
             cost_rates=CostRates(*tf.split(cost_rates[None], len(CostRates._fields), axis=-1)),
             risk_aversion=ops.convert_to_tensor(self.risk_aversion, "float32"),
             held=held,
         )
+
+
+def network_inputs(screen: Screen | None, features: Features, columns: Tensor) -> Tensor:
+    if screen is None:
+        return features.state[None]
+    # Where the hour matters, it tells the policy what is coming. Elsewhere it is noise.
+    hour_share = screen.hour_share[:, None, None]
+    clock = lookup(CLOCK_FACE, features.hour[:, 0])[None] * hour_share
+    calm = ops.log(features.volatility[None]) * tf.fill(hour_share.shape, VOLATILITY_WEIGHT)
+    return ops.concatenate([screen.signals(columns), clock, calm], axis=-1)

@@ -53,6 +53,8 @@ class Findings(NamedTuple):
     screen: Screen
     strength: Floats
     """For each member, the expected next score at a sum of signals of one. Doubt shrinks it."""
+    shown_strength: Floats
+    """The same as its bars show it, with no doubt."""
     shares: dict[str, float]
     """Each source's share of the signals."""
 
@@ -87,7 +89,8 @@ def fit_screen(basis: Basis, sums: Sums, columns: Singles) -> Findings:
     kept = np.argsort(-size, kind="stable")[:KEPT_TERMS]
     unscaled = (weights / (rms.T[..., None] + SMALLEST_RMS))[kept].astype(np.float32)
     screen = Screen(basis.centre, left[kept], right[kept], unscaled, hour_share.astype(np.float32))
-    return Findings(screen, length / np.sqrt(rows), _shares(basis, left, right, size))
+    strengths = np.stack([length, np.sum(total * z, axis=1) / length]) / np.sqrt(rows)
+    return Findings(screen, strengths[0], strengths[1], _shares(basis, left, right, size))
 
 
 def _candidates(z: Floats) -> tuple[Indices, Indices, NDArray[np.bool_]]:

@@ -1,6 +1,7 @@
 """Each fold's bars, made ready for the learner. Nothing fitted here reads a later bar."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,18 @@ from threadpoolctl import threadpool_limits
 
 from sacmt5.agent.basis import Basis
 from sacmt5.agent.experience import Decisions, decisions
+from sacmt5.agent.forecast import Forecast, forecast, realised
 from sacmt5.agent.observation import Observation
-from sacmt5.agent.preprocessor import Preprocessor
-from sacmt5.agent.screen import Findings, fit_screen
+from sacmt5.agent.preprocessor import Preprocessor, network_inputs
+from sacmt5.agent.screen import SIGNALS, Findings, Screen, fit_screen
 from sacmt5.agent.settings import AgentSettings
 from sacmt5.agent.sums import Sums
-from sacmt5.history.bars import Floats
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.dips import Hours
 from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.features import Features
 from sacmt5.market.market import CostRates, Market
 
-USUAL_FORECAST = 0.07
-"""Rewards are scaled to bring the forecast to this, in a typical bar's moves, since the networks
-learn best at one scale. The costs are scaled with it, so a weak forecast meets high ones."""
-LARGEST_REWARD_SCALE = 20.0
 BARS_AT_ONCE = 8192
 
 
@@ -37,17 +34,35 @@ class TrainingSet:
     decisions: Decisions
     blocks: NDArray[np.int64]
     """At each decision, the member that never learns from it."""
-    preprocessor: Preprocessor
-    observation: Observation
-    """At each decision, with its own charges."""
-    expected_profit: Floats
-    """What each member learns from, at each decision: shape (members, decisions)."""
-    reward_scale: float
-    """The observation's charges and the expected profit are multiplied by it."""
+    screen: Screen | None
+    inputs: Singles
+    """The networks': shape (members, decisions, n)."""
+    volatility: Singles
+    """Up to the next decision."""
+    hours: NDArray[np.int64]
+    forecast: Forecast
     input_shares: dict[str, float]
     years: float
     capacity: int
     """More than the decisions of any fold."""
+
+    @cached_property
+    def observation(self) -> Observation:
+        """At each decision, with its own charges."""
+        scale, risk_aversion = self.forecast.reward_scale, self.settings.risk_aversion
+        return Observation(
+            inputs=self.inputs,
+            volatility=self.volatility[None, :, None],
+            cost_rates=CostRates(*(scale * rate for rate in self.decisions.cost_rates)),
+            risk_aversion=np.array(self.forecast.risk_scale * risk_aversion, np.float32),
+            held=0.0,
+        )
+
+    @property
+    def preprocessor(self) -> Preprocessor:
+        by_hour = pd.DataFrame(self.observation.cost_rates._asdict()).groupby(self.hours).mean()
+        usual = by_hour.reindex(range(24)).fillna(by_hour.median()).to_numpy(np.float32)
+        return Preprocessor(usual, self.screen, self.observation.risk_aversion)
 
 
 class TrainingSets:
@@ -69,38 +84,25 @@ class TrainingSets:
         if (guarded_hours := self.market.guarded_hours_after(end_bar)) != self._guarded_hours:
             self._start_again(guarded_hours)
         found, bars = self._decisions.before(end_bar), self.market.bars
-        count, members = len(found.bar), self.settings.members
+        members = self.settings.members
         blocks = ((found.bar - self.market.first_bar) // self._block_bars).astype(int) % members
-        seen = Features(*(field[found.bar] for field in self.features))
-        volatility = seen.volatility * np.sqrt(found.bars_held, dtype=np.float32)[:, None]
-
-        findings, scale = None, 1.0
+        volatility = self.features.volatility[found.bar, 0] * np.sqrt(found.bars_held, dtype="f")
+        findings = None
         if self.settings.kind == "band":
-            findings = self._screened(found.profit.astype(np.float32) / volatility[:, 0], blocks)
-            scale = min(USUAL_FORECAST / (findings.strength.mean() + 1e-12), LARGEST_REWARD_SCALE)
-        cost_rates = CostRates(*(scale * rate for rate in found.cost_rates))
-        by_hour = pd.DataFrame(cost_rates._asdict()).groupby(seen.hour[:, 0].astype(int)).mean()
-        preprocessor = Preprocessor(
-            by_hour.reindex(range(24)).fillna(by_hour.median()).to_numpy(np.float32),
-            findings and findings.screen,
-            np.array(self.settings.risk_aversion, np.float32),
-        )
-        inputs = self._inputs(preprocessor, slice(count))
-        profit = found.profit[None]
-        if findings:
-            signal = inputs[..., : findings.screen.weights.shape[-1]].sum(axis=-1)
-            profit = scale * findings.strength[:, None] * signal * volatility[:, 0]
+            findings = self._screened(found.profit.astype(np.float32) / volatility, blocks)
+        screen = findings.screen if findings else None
+        inputs = self._inputs(screen, len(blocks))
+        signal = inputs[..., :SIGNALS].sum(axis=-1)
         return TrainingSet(
             settings=self.settings,
             guarded_hours=guarded_hours,
             decisions=found,
             blocks=blocks,
-            preprocessor=preprocessor,
-            observation=Observation(
-                inputs, volatility[None], cost_rates, preprocessor.risk_aversion, None
-            ),
-            expected_profit=profit,
-            reward_scale=scale,
+            screen=screen,
+            inputs=inputs,
+            volatility=volatility,
+            hours=self.features.hour[found.bar, 0].astype(int),
+            forecast=forecast(findings, signal, volatility, found) if findings else realised(found),
             input_shares=findings.shares if findings else {},
             years=(bars.time[found.bar[-1]] - bars.time[found.bar[0]]) / np.timedelta64(8766, "h"),
             capacity=len(bars),
@@ -130,11 +132,11 @@ class TrainingSets:
             columns[:, part] = (np.asarray(self.basis(seen)) - self.basis.centre).T
         return columns
 
-    def _inputs(self, preprocessor: Preprocessor, rows: slice) -> Singles:
+    def _inputs(self, screen: Screen | None, count: int) -> Singles:
         inputs = []
-        for part in _parts(rows.stop):
+        for part in _parts(count):
             seen = Features(*(field[self._decisions.bar[part]] for field in self.features))
-            inputs.append(preprocessor.observation(seen, self._columns[:, part], None).inputs)
+            inputs.append(network_inputs(screen, seen, self._columns[:, part]))
         return np.concatenate(inputs, axis=1)
 
 

@@ -58,10 +58,9 @@ def validation_sharpe(training_set: TrainingSet, profit: Floats) -> float:
 
 def expected_sharpe(training_set: TrainingSet, positions: Floats) -> float:
     """Yearly and after costs, if the forecasts are right on average."""
-    observation = training_set.observation
-    forecast = training_set.expected_profit[training_set.blocks, np.arange(len(positions))]
-    net = observation.cost_rates.net(positions * forecast, positions) / training_set.reward_scale
-    variance = np.square(positions * observation.volatility[0, :, 0]).sum()
+    forecast = training_set.forecast.expected[training_set.blocks, np.arange(len(positions))]
+    net = training_set.decisions.cost_rates.net(positions * forecast, positions)
+    variance = np.square(positions * training_set.volatility).sum()
     return float(net.sum() / math.sqrt(variance * training_set.years + 1e-12))
 
 

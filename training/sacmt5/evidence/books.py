@@ -25,7 +25,7 @@ def trading_days(times: pd.Index) -> Times:
 
 
 def by_day(money: "pd.Series[float]") -> Floats:
-    return by_date(money).to_numpy(np.float64)
+    return np.asarray(by_date(money), np.float64)
 
 
 def by_date(money: "pd.Series[float]") -> "pd.Series[float]":

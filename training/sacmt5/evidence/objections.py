@@ -199,7 +199,7 @@ def _to_the_prices(case: Case) -> Objections:
 
 def _to_the_present(case: Case) -> Objections:
     """An edge that has died is not an edge. One that was plain is named, whatever came of it."""
-    faded = fade(daily := case.daily.to_numpy(np.float64))
+    faded = fade(daily := np.asarray(case.daily, np.float64))
     if not faded or (case.shown.deflated_low <= 0 and faded.z_before < PLAIN_Z):
         return {}
     before, after = (

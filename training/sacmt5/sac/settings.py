@@ -12,19 +12,19 @@ class SacSettings(Record):
     """2018 bootstraps from a target value network, and 2019 from target critics."""
     hidden_units: tuple[PositiveInt, ...] = Field(default=(32, 32), min_length=1)
     """The ReLU layers of each network."""
-    updates: PositiveInt = 800
-    """Gradient steps for each member."""
-    batch_size: PositiveInt = 512
+    updates: PositiveInt = 400
+    """Gradient steps for each member. A later fold goes on from the last, with a quarter."""
+    batch_size: PositiveInt = 256
     """Transitions in each update."""
-    learning_rate: PositiveFloat = 0.004
+    learning_rate: PositiveFloat = 0.008
     """Adam's first step size."""
     anneal: bool = True
     """Let the step size fall to zero, which averages away the noise of the last batches."""
     critic_weight_decay: NonNegativeFloat = 0.01
     """AdamW's decay on the critics."""
-    gamma: float = Field(default=0.9, ge=0, lt=1)
+    gamma: float = Field(default=0.97, ge=0, lt=1)
     """The discount for each step."""
-    tau: float = Field(default=0.05, gt=0, le=1)
+    tau: float = Field(default=0.1, gt=0, le=1)
     """How far the target networks move in each update."""
     alpha: PositiveFloat = 0.002
     """The temperature, or its first value, in the reward's units."""
