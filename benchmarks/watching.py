@@ -17,7 +17,7 @@ from sacmt5.evidence.sequential import (
     evidence_of_gain,
 )
 
-YEAR, ACCOUNTS, SEED = 260, 2000, 101
+YEAR, ACCOUNTS, SEED = 260, 1000, 101
 
 
 def normal(rng, shape):

@@ -38,12 +38,14 @@ def train(
     config: options.Config = None,
     daily: options.Daily = None,
     others: options.With = None,
+    costs_from: options.CostsFrom = None,
     *,
     overrides: options.Tree,
 ) -> None:
     """Learn from bars, judge the policy, and export it with its EAs and a report."""
     from sacmt5.steps import train as step
 
+    overrides = options.with_journal_costs(costs_from, overrides, bars)
     settings = options.settings(preset, config, overrides, bars)
     with progress_display() as progress:
         run = step.train(bars, out, settings, daily=daily, others=others or (), progress=progress)
@@ -80,6 +82,7 @@ def evaluate(
     ] = None,
     daily: options.Daily = None,
     others: options.With = None,
+    costs_from: options.CostsFrom = None,
     *,
     overrides: options.Tree,
 ) -> None:
@@ -88,6 +91,7 @@ def evaluate(
     from sacmt5.steps import evaluate as step
     from sacmt5.steps.run_folder import REPORT
 
+    overrides = options.with_journal_costs(costs_from, overrides, bars)
     options.require_config_fits(config, overrides, bars)
     with progress_display() as progress:
         result = step.evaluate(

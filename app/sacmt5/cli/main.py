@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sacmt5.cli import expert, history, learn, sweep, terminal
+from sacmt5.cli import expert, history, learn, sweep, terminal, watch
 from sacmt5.cli.output import errors
 from sacmt5.errors import UserError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (learn, history, terminal, expert, sweep):
+for module in (learn, history, terminal, expert, watch, sweep):
     app.add_typer(module.commands)
 
 

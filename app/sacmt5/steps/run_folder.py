@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 from pydantic import ValidationError
 
 from sacmt5.errors import UserError
@@ -33,9 +34,26 @@ class Run:
             )
         return models
 
-    def require_trained(self) -> None:
+    def books(self) -> pd.DataFrame:
+        """The test's orders, charges and profit, by each bar's time."""
+        path = self.folder / BOOKS
+        try:
+            books = pd.read_csv(path, index_col="time")
+            books = books.set_axis(pd.DatetimeIndex(books.index)).astype({"orders": int})
+            is_whole = abs(books["net"].sum(skipna=False) - self.summary.test.net_money) < 1
+            if is_whole and books.index[-1].date() >= self.summary.tested.last.date():
+                return books
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            pass
+        raise UserError(f"{path} is missing or damaged. Restore it from a copy, or train again.")
+
+    @property
+    def has_models(self) -> bool:
         """`evaluate` writes a summary too, with no models beside it."""
-        if not any((self.folder / name).exists() for name in (CONFIG, WEIGHTS, TREE)):
+        return any((self.folder / name).exists() for name in (CONFIG, WEIGHTS, TREE))
+
+    def require_trained(self) -> None:
+        if not self.has_models:
             raise UserError(
                 f"{self.folder} holds an evaluation, and no models. Give the folder that train "
                 f"wrote for {self.summary.name}."

@@ -90,6 +90,26 @@ def _sharpe_of_blocks(means: Floats, mean_squares: Floats) -> tuple[Floats, Floa
     return (m / np.sqrt(variance))[..., 0], pull.std(axis=-1)
 
 
+def sharpe_difference(one: Floats, other: Floats, days_a_year: float, pairs: int = 1) -> Interval:
+    """One Sharpe ratio less another on the same days, at CONFIDENCE for that many pairs at once.
+
+    A day whose score is z pulls a daily Sharpe ratio S by z - S (z^2 - 1) / 2. Luck that the two
+    share cancels in the difference of their pulls.
+    """
+
+    def pulls(daily: Floats) -> Floats:
+        z = (daily - daily.mean()) / (daily.std() or 1)
+        return np.asarray(z - sharpe(daily, days_a_year=1) * (z**2 - 1) / 2)
+
+    # Rounded, or the float dust between one policy at two sizes would be told from luck.
+    difference = round(sharpe(one, days_a_year) - sharpe(other, days_a_year), 4)
+    apart, days = (pulls(one) - pulls(other)).round(4), len(one)
+    variance = max(long_run_variance(apart), float(apart.var()))
+    error = math.sqrt(variance / days * days_a_year)
+    reach = NORMAL.inv_cdf(1 - (1 - CONFIDENCE) / 2 / pairs) * error
+    return Interval(difference - reach, difference + reach, error)
+
+
 def expected_best(tries: int) -> float:
     """E[the largest of `tries` standard normals], as in Bailey and Lopez de Prado (2014)."""
     if tries <= 1:

@@ -19,8 +19,11 @@ from sacmt5.history.bars import Floats
 ALARM_WEALTH = 1 / (1 - CONFIDENCE)
 PROOF_WEALTH = 2 / (1 - CONFIDENCE)
 """As strict as the low end of the verdict's interval."""
-STAKES = np.array([0.04, 0.08, 0.16, 0.32])
-"""Shares of wealth on one deviation. They suit yearly Sharpe ratios of 0.6 to 5."""
+STAKES = np.array([0.04, 0.08, 0.16])
+"""Shares of wealth on one deviation. They suit yearly Sharpe ratios from 0.6 up.
+
+A bet is unfair on a day that would cost more than all its wealth, so none is larger.
+"""
 MOST_OWED_SHARPE = 0.2
 """A day, which is 3.2 a year. Held to more, an account would fail whenever its market calmed."""
 VOLATILITY_HALF_LIFE_DAYS = 15
@@ -63,8 +66,8 @@ def without_selection(score: float, hurdle: float) -> float:
 
 def evidence_of_gain(daily: Floats, deviation: float, persistence: float = 1) -> Floats:
     """The wealth after each day, from bets that the mean is above zero."""
-    # The floor keeps a calm spell from inviting a huge stake.
-    scores = _ratio(daily, np.maximum(_expected_deviation(daily, deviation), deviation / 2))
+    # The floor keeps a calm spell from inviting a stake that one bad day would ruin.
+    scores = _ratio(daily, np.maximum(_expected_deviation(daily, deviation), deviation))
     wealth = [np.cumprod(_payoff(stake * scores, persistence), axis=-1) for stake in STAKES]
     return np.asarray(np.mean(wealth, axis=0))
 
