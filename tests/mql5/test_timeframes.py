@@ -14,11 +14,15 @@ from sacmt5.inputs.spec import BAR_FIELDS, EPOCH, NO_BAR, WEEKDAY, InputSpec
 from sacmt5.market.costs import SWAP_POINTS
 from sacmt5.market.market import open_market
 from sacmt5.market.rules import Rules
+from sacmt5.steps.reconcile.journal import read_journal
+from sacmt5.steps.run_folder import open_run
+from sacmt5.steps.watch.books import account_books
 from tests.history.files import in_zone, loaded, market
 from tests.mql5.double.broker import REJECTED
 from tests.mql5.parity import assert_same_trading, python_books, reversals, served
 from tests.mql5.scripted import COSTS, EURUSD, deployment, scripted_models
 from tests.mql5.tester import build, run_expert
+from tests.watch.made_up import FORMAT1
 
 ZONES = {"NY+7": ("America/New_York", 7), "UTC": ("UTC", 0), "NY": ("America/New_York", 0)}
 RULES = Rules(
@@ -80,7 +84,20 @@ def compare(
     books = python_books(kind, models.actor, traded, first_bar)
     assert_same_trading(result, books, traded)
     assert reversals(books) >= 5
+    if kind == "target":
+        assert_watch_finds_the_profit(result.journal, traded)
     return books
+
+
+def assert_watch_finds_the_profit(journal, traded):
+    """Up to the last decision, where the terminal's equity marks a position at the bid or ask."""
+    terms = {name: getattr(traded, name) for name in ("clock", "contract", "costs", "rules")}
+    summary = open_run(FORMAT1 / "run").summary.model_copy(update=terms)
+    books = account_books(read_journal(journal), summary)
+    last = pd.read_csv(journal).query("kind == 'decision'").iloc[-1]
+    spread_money = (abs(last["holding"]) / 100 + abs(last["lots"])) * last["spread"] / 2
+    unpaid = spread_money + abs(last["lots"]) * traded.costs.commission_per_lot_per_side
+    assert 10_000 + books["own_net"][:-1].sum() - unpaid == pytest.approx(last["equity"], abs=0.01)
 
 
 def on_server(clock, step, weeks, start="2023-02-27"):

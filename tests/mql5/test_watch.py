@@ -10,13 +10,14 @@ from sacmt5.cli.main import app
 from sacmt5.errors import UserError
 from sacmt5.export.expert import expert_path
 from sacmt5.history.money import in_currency
+from sacmt5.history.readers.cells import PRICES
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.steps.journal_costs import journal_costs
 from sacmt5.steps.reconcile import find_journals
 from sacmt5.steps.run_folder import TREE, open_run
 from sacmt5.steps.watch import watch
 from tests.mql5.double.broker import Broker
-from tests.mql5.double.terminal import PRICES, Chart, Terminal
+from tests.mql5.double.terminal import Chart, Terminal
 from tests.mql5.tester import build
 from tests.watch.made_up import FORMAT1
 
