@@ -30,7 +30,7 @@ def demo(out: options.Out = None) -> None:
 
 
 @commands.command()
-@options.with_settings(options.FILE | options.TRADING | options.LEARNING)
+@options.with_settings(options.FILE | options.TRADING | options.LEARNING | options.POLICY)
 def train(
     bars: options.BarsArgument,
     out: options.Out = None,

@@ -90,6 +90,18 @@ LEARNING = {
         ],
     ),
 }
+POLICY = {
+    "policy": Setting(
+        "policy",
+        Annotated[
+            str | None,
+            Option(
+                metavar="EXPR|FILE.onnx",
+                help="Your own rule or model, or a baseline such as ridge. Nothing is trained.",
+            ),
+        ],
+    )
+}
 Preset = Annotated[str | None, Option(help="quick, prop or article.")]
 Config = Annotated[
     Path | None, Option(help="A TOML file of settings, such as a run's config.toml.")

@@ -44,7 +44,7 @@ TimeLimit = Annotated[float, Option(metavar="MINUTES", min=0, help="Stop the tes
 
 
 @commands.command()
-@options.with_settings(options.TRADING | options.LEARNING)
+@options.with_settings(options.TRADING | options.LEARNING | options.POLICY)
 def run(
     symbol: SymbolArgument,
     out: options.Out = None,

@@ -12,7 +12,7 @@ import numpy as np
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Period
-from sacmt5.history.bars import Bars
+from sacmt5.history.bars import Bars, Times
 from sacmt5.history.load import History, load_history
 from sacmt5.history.timeframes import D1, TIMEFRAMES
 from sacmt5.inputs.feeds import decision_days, feed_days
@@ -22,6 +22,7 @@ from sacmt5.market.dips import dipped_hours, later_guards
 from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, Fold, first_days, first_test_bar, folds_of
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
+from sacmt5.runs.given import Given, read_given
 from sacmt5.runs.others import Source, require_named_in_config, with_sources
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
@@ -40,6 +41,8 @@ class Experiment:
     """From which each fold trades. The last is the day after the bars."""
     notes: tuple[str, ...]
     bars_path: Path | None
+    given: Given | None = None
+    """The policy that the settings name, in place of one to be learned."""
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -78,9 +81,13 @@ def set_up(history: History, settings: Settings) -> Experiment:
     used = history.bars[rows.start : rows.stop]
     _require_enough(history, len(used), settings)
     inputs, days = _inputs(history, used, keeps_earlier_days=not settings.from_date)
+    given = read_given(settings.policy, history.symbol, inputs) if settings.policy else None
+    inputs = given.inputs if given else inputs
     other_bars, other_notes = other_feeds(inputs, history, used)
     bar_days = decision_days(inputs, used, history.clock)
     test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest_bars(history)[0])
+    if given and given.held_back_from:
+        test_bar = max(test_bar, _first_held_back_bar(history, bar_days, given.held_back_from))
     fold_days, guarded_hours = (
         first_days(bar_days, test_bar, settings.walk_forward),
         dipped_hours(used[:test_bar]),
@@ -111,12 +118,24 @@ def set_up(history: History, settings: Settings) -> Experiment:
         first_days=fold_days,
         notes=(*history.notes, *other_notes, *date_notes, *market_notes(market)),
         bars_path=history.path,
+        given=given,
     )
 
 
 def held_back(settings: Settings) -> Settings:
     """For choosing by something other than our own folds, which needs most of the bars."""
     return settings.changed(test_share=settings.test_share or ONE_SPLIT_TEST_SHARE)
+
+
+def _first_held_back_bar(history: History, bar_days: Times, day: date) -> int:
+    first, fewest = int(np.searchsorted(bar_days, np.datetime64(day))), fewest_bars(history)[1]
+    if (left := len(bar_days) - first) < fewest:
+        raise UserError(
+            f"The model may have learned from the bars before {day}, and only {left:,} of these "
+            f"come later. A test takes {fewest:,}. Give newer bars, or train it in an environment "
+            "that holds more back, and stamp it: see docs/policies.md."
+        )
+    return first
 
 
 def _fixed_test_share(settings: Settings) -> float | None:

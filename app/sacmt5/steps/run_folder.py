@@ -14,6 +14,7 @@ from sacmt5.export.runtime import ROLES, Model, Models, file_name
 FORMAT = 2
 SUMMARY, CONFIG, POSITIONS, BOOKS = "summary.json", "config.toml", "positions.csv", "books.csv"
 WEIGHTS, BARS, TREE, REPORT = "weights.npz", "bars.npz", "MQL5", "report.html"
+USER_MODEL = "policy.onnx"
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ def sweep(
     from sacmt5.sweep.search import Search
     from sacmt5.sweep.worker import LearningBars
 
+    if settings.policy:
+        raise UserError("A sweep tunes SAC, and the settings name another policy. Take it out.")
     settings = held_back(settings)  # The winner's first fold starts where the trials' bars end.
     searched = load_space(space, settings)
     progress("Reading the bars")

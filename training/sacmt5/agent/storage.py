@@ -1,4 +1,4 @@
-"""An agent as named arrays. Each of a fold's has a leading axis of folds."""
+"""A policy as named arrays. Each of an agent's folds' has a leading axis of folds."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.agent.agent import Agent, FoldWeights
+from sacmt5.agent.own import OWN_POLICY, OwnPolicy
 from sacmt5.agent.preprocessor import Preprocessor
 from sacmt5.agent.screen import Screen
 from sacmt5.inputs.spec import FORMAT_1, InputSpec
@@ -16,7 +17,9 @@ Arrays = dict[str, NDArray[Any]]
 NETWORKS = ("actor", "critic1", "critic2")
 
 
-def to_arrays(agent: Agent) -> Arrays:
+def to_arrays(agent: Agent | OwnPolicy) -> Arrays:
+    if not isinstance(agent, Agent):
+        return {"own_policy": np.frombuffer(agent.model_dump_json().encode(), np.uint8)}
     folds = [_named(fold) for fold in agent.folds]
     return {
         "kind": np.array(agent.kind_name),
@@ -28,7 +31,9 @@ def to_arrays(agent: Agent) -> Arrays:
     }
 
 
-def from_arrays(arrays: Arrays) -> Agent:
+def from_arrays(arrays: Arrays) -> Agent | OwnPolicy:
+    if "own_policy" in arrays:
+        return OWN_POLICY.validate_json(arrays["own_policy"].tobytes())
     if "inputs" not in arrays:
         arrays = _from_format_1(arrays)
     return Agent(

@@ -40,6 +40,16 @@ class FoldSummary(Record):
     """What it made. The last fold starts after the bars, and has none."""
 
 
+class PolicySource(Record):
+    """What `--policy` named."""
+
+    kind: Literal["rule", "baseline", "model"]
+    text: str
+    """The expression, the baseline's name, or the file's."""
+    first_day: date | None
+    """Before it the policy is flat, since it learned from those days."""
+
+
 class Summary(Evaluation):
     """`summary.json`: the judgement, and all that it takes to deploy the models."""
 
@@ -54,6 +64,8 @@ class Summary(Evaluation):
     tested: Period
     folds: tuple[FoldSummary, ...] = ()
     """Each day is traded with weights learned before it. Format 1 has one set for any day."""
+    policy: PolicySource | None = None
+    """Unset where SAC learned it."""
     clock: Clock
     inputs: InputSpec = FORMAT_1
     contract: Contract
@@ -70,6 +82,18 @@ class Summary(Evaluation):
     """Of the same policy as other releases exported it. Their EAs' journals still reconcile."""
     bars_sha256: str
     versions: dict[str, str]
+
+    @property
+    def first_day(self) -> date | None:
+        """Before it the models are flat."""
+        if self.policy:
+            return self.policy.first_day
+        return self.folds[0].first_day if self.folds else None
+
+    @property
+    def trades_learned_bars(self) -> bool:
+        """Only the models of format 1 do."""
+        return not (self.folds or self.policy)
 
     @property
     def all_models_sha256(self) -> tuple[str, ...]:

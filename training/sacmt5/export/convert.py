@@ -2,15 +2,19 @@
 
 import copy
 import logging
+from typing import NamedTuple
 
 import numpy as np
 import onnx
 
 from sacmt5.agent.agent import Agent
+from sacmt5.agent.own import Imported, OwnPolicy
 from sacmt5.backend import tf
 from sacmt5.export.checks import IR_VERSION, OPSET, Reference, require_agreement, require_portable
 from sacmt5.export.probes import nudged, probe_rows
-from sacmt5.export.runtime import ROLES, Model, Models
+from sacmt5.export.runtime import Model, Models
+from sacmt5.export.splice import spliced
+from sacmt5.export.user_model import UserModel
 from sacmt5.inputs.spec import DAY, EPOCH, Singles
 
 # isort: split
@@ -19,27 +23,54 @@ import tf2onnx  # After the backend, which starts TensorFlow quietly.
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
 
 NUDGES, KINDS_OF_PROBE = 3, 4
-ACTOR_PORTS, CRITIC_PORTS = ("row", "target_mean_log_std"), ("row_and_position", "q")
+PolicyGraph = Agent | OwnPolicy
 
 
-def export_models(agent: Agent) -> Models:
-    """The three share their features, so one graph is converted and each is cut out of it."""
-    signature = [tf.TensorSpec((1, agent.inputs.row_size + 1), tf.float32)]
-    traced = tf.function(lambda rows: agent.answer(rows), signature, autograph=False)
+class Output(NamedTuple):
+    """One of those that a policy's `answer` gives."""
+
+    role: str
+    name: str
+    takes_position: bool
+
+
+AGENT = (
+    Output("actor", "target_mean_log_std", False),
+    Output("critic1", "q", True),
+    Output("critic2", "q", True),
+)
+ACTOR_ALONE = (Output("actor", "target_unrounded", False),)
+AROUND_A_MODEL = (Output("actor", "target_unrounded", True), Output("observer", "seen", False))
+
+
+def export_models(policy: PolicyGraph) -> Models:
+    """The outputs share their features, so one graph is converted and each is cut out of it."""
+    signature = [tf.TensorSpec((1, policy.inputs.row_size + 1), tf.float32)]
+    traced = tf.function(lambda rows: policy.answer(rows), signature, autograph=False)
     whole, _ = tf2onnx.convert.from_function(traced, signature, opset=OPSET)
-    models = []
-    for index, (role, reference) in enumerate(references(agent).items()):
-        size, names = reference.rows.shape[1], ACTOR_PORTS if role == "actor" else CRITIC_PORTS
+    expected, protos = references(policy), []
+    for index, (role, name, takes_position) in enumerate(_outputs(policy)):
         graph = copy.deepcopy(whole.graph)
-        graph.input[0].type.tensor_type.shape.dim[1].dim_value = size
-        proto = _cut_out(graph, graph.output[index], role, names)
-        require_portable(proto)
-        models.append(Model(proto.SerializeToString()))
-        require_agreement(role, models[-1], reference)
-    return Models(*models)
+        graph.input[0].type.tensor_type.shape.dim[1].dim_value = expected[role].rows.shape[1]
+        ports = "row_and_position" if takes_position else "row", name
+        protos.append(_cut_out(graph, graph.output[index], role, ports))
+        require_portable(protos[-1])
+        require_agreement(role, Model(protos[-1].SerializeToString()), expected[role])
+    if isinstance(policy, Imported):
+        wrapper, observer = protos
+        user = UserModel.of(policy.content)
+        user.require_finite(expected["observer"].answers)
+        protos = [spliced(observer, user, wrapper)]
+    return Models(*(Model(proto.SerializeToString()) for proto in protos))
 
 
-def dated_probes(agent: Agent) -> Singles:
+def _outputs(policy: PolicyGraph) -> tuple[Output, ...]:
+    if isinstance(policy, Agent):
+        return AGENT
+    return AROUND_A_MODEL if isinstance(policy, Imported) else ACTOR_ALONE
+
+
+def dated_probes(agent: PolicyGraph) -> Singles:
     """They take turns on each fold's first day, and on the day before it."""
     rows = probe_rows(agent.inputs)
     if days := [(day - EPOCH).days - back for day in agent.first_days for back in (1, 0)]:
@@ -47,12 +78,14 @@ def dated_probes(agent: Agent) -> Singles:
     return rows
 
 
-def references(agent: Agent) -> dict[str, Reference]:
+def references(agent: PolicyGraph) -> dict[str, Reference]:
     spec, rows, found = agent.inputs, dated_probes(agent), {}
     trials = np.concatenate([rows, *(nudged(spec, rows, seed) for seed in range(NUDGES))])
-    for role, output in zip(ROLES, agent.answers(trials), strict=True):
+    for (role, _, takes_position), output in zip(
+        _outputs(agent), agent.answers(trials), strict=True
+    ):
         answers, *moved = np.split(output, 1 + NUDGES)
-        inputs = rows[:, : spec.row_size] if role == "actor" else rows
+        inputs = rows if takes_position else rows[:, : spec.row_size]
         found[role] = Reference(inputs, answers, np.abs(moved - answers).max(axis=0))
     return found
 

@@ -1,6 +1,7 @@
 """The exported models as onnxruntime runs them. Nothing here needs TensorFlow."""
 
 import hashlib
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,17 @@ from functools import cached_property
 import numpy as np
 import onnxruntime
 
+from sacmt5.errors import UserError
 from sacmt5.inputs.spec import NOISE_SLOTS, InputSpec, Singles
 from sacmt5.market.market import Market
 from sacmt5.market.simulator import Policy
 from sacmt5.record import Record
 
 ROLES = ("actor", "critic1", "critic2")
+NOT_FINITE_ADVICE = (
+    "A position must be a finite number. Check whether the model's training diverged, and whether "
+    "it divides by an input or takes its logarithm."
+)
 
 
 class Port(Record):
@@ -93,6 +99,9 @@ def actor_policy(actor: Model, market: Market, *, noise_seed: int | None = None)
         row = rows.at(bar, held_steps, allowed_steps)
         if noise_seed is not None:
             row[0, market.inputs.places.noise] = rng.standard_normal(NOISE_SLOTS)
-        return round(float(actor(row)[0]) * allowed_steps)
+        if not math.isfinite(position := float(actor(row)[0])):
+            time = market.bars.time[bar]
+            raise UserError(f"The policy answers {position} at {time}. {NOT_FINITE_ADVICE}")
+        return round(position * allowed_steps)
 
     return policy

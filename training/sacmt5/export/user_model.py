@@ -18,7 +18,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from sacmt5.errors import UserError
 from sacmt5.export.checks import IR_VERSION, OPERATORS
-from sacmt5.export.runtime import Model
+from sacmt5.export.runtime import NOT_FINITE_ADVICE, Model
 from sacmt5.inputs.spec import Singles
 
 MOST_BYTES, MOST_NODES, MOST_NUMBERS = 16 * 2**20, 2000, 8_000_000
@@ -27,8 +27,8 @@ OLDEST_OPSET, TERMINAL_OPSET = 9, 17
 USER_OPERATORS = OPERATORS | frozenset(
     """ArgMax ArgMin AveragePool BatchNormalization Ceil Celu Constant ConstantOfShape Conv Cos Elu
     Equal Erf Expand Flatten Floor HardSigmoid HardSwish LayerNormalization LeakyRelu LessOrEqual
-    LogSoftmax MaxPool Mean Pow PRelu Reciprocal ReduceL2 ReduceProd Selu Shape Sigmoid Sin Softmax
-    Softsign Sqrt Sum""".split()  # noqa: SIM905
+    LogSoftmax MaxPool Mean PRelu Reciprocal ReduceL2 ReduceProd Selu Shape Sigmoid Sin Softmax
+    Softsign Sum""".split()  # noqa: SIM905
 )
 OBSERVATION, POSITION = "observation", "position"
 ONNX_DOMAINS = ("", "ai.onnx")
@@ -86,6 +86,13 @@ class UserModel:
     def positions(self, observations: Singles) -> Singles:
         """Shape (rows, 1). A row at a time, as the EA asks."""
         return np.stack([self._model(observation[None]) for observation in observations])
+
+    def require_finite(self, observations: Singles) -> None:
+        if count := np.isnan(self.positions(observations)).sum():
+            raise UserError(
+                f"The model answers NaN or infinity to {count} of {len(observations)} trial "
+                f"observations. {NOT_FINITE_ADVICE}"
+            )
 
     @cached_property
     def _model(self) -> Model:

@@ -14,6 +14,7 @@ from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.features import LIMIT, observed
 from sacmt5.market.market import Market
 from sacmt5.market.reward import money_unit, risk_penalty
+from sacmt5.market.scaling import Scaling
 from sacmt5.market.simulator import Account, Policy
 
 EPISODE_BARS = 1000
@@ -31,6 +32,7 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
     def __init__(self, market: Market, end_bar: int, *, risk_aversion: float) -> None:
         self.market, self.end_bar, self.risk_aversion = market, end_bar, risk_aversion
         usual = usual_volatility(market, end_bar)
+        self.scaling = Scaling(usual_volatility=usual.tolist(), guarded_hours=market.guarded_hours)
         self.seen = feature_history(market, usual)
         self.features: Singles = np.asarray(observed(self.seen))
         self._unit = money_unit(market, float(usual.mean()))
@@ -55,7 +57,8 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
         return self.observe(self.bar, 0), {}
 
     def step(self, action: Singles) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
-        first, wanted, money, penalty = self.bar, self._steps(action), 0.0, 0.0
+        wanted = round(self._position(action) * self.market.allowed_steps)
+        first, money, penalty = self.bar, 0.0, 0.0
         while self.bar == first or (self.market.frozen[self.bar] and self.bar < self._cut_off_bar):
             entry = self._account.step(self.bar, lambda bar, held_steps: wanted)
             risk = (
@@ -72,17 +75,22 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
 
     def as_policy(self, position: Callable[[Singles], Any]) -> Policy:
         """For the simulator, on any of the market's bars."""
+        asked, allowed_steps = self.as_position(position), self.market.allowed_steps
+        return lambda bar, held: round(asked(bar, self.observe(bar, held)) * allowed_steps)
 
-        def policy(bar: int, held_steps: int) -> int:
+    def as_position(self, position: Callable[[Singles], Any]) -> Callable[[int, Singles], float]:
+        """From any bar and an observation of it, to the action as the environment reads it."""
+
+        def asked(bar: int, observation: Singles) -> float:
             episode_bar, self.bar = self.bar, bar  # A wrapper may look up data of its own by it.
             try:
-                return self._steps(position(self.observe(bar, held_steps)))
+                return self._position(position(observation))
             finally:
                 self.bar = episode_bar
 
-        return policy
+        return asked
 
-    def _steps(self, position: Any) -> int:
+    def _position(self, position: Any) -> float:
         try:
             action = np.asarray(position)
         except ValueError:  # Ragged, as the pair that Stable-Baselines3's predict returns.
@@ -93,4 +101,4 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
                 "must be one finite number: the position wanted, -1..1. Check what the policy "
                 "returns, and whether its training diverged."
             )
-        return round(max(-1.0, min(float(action.item()), 1.0)) * self.market.allowed_steps)
+        return max(-1.0, min(float(action.item()), 1.0))

@@ -164,6 +164,16 @@ def observed(seen: Features) -> Tensor:
     return ops.concatenate([seen.values, clock, ops.log(seen.volatility)], axis=1)
 
 
+def observation_names(spec: InputSpec) -> tuple[str, ...]:
+    clock = (
+        "sine of the hour",
+        "sine of twice the hour",
+        "cosine of the hour",
+        "cosine of twice the hour",
+    )
+    return (*feature_names(spec), *clock, "log volatility", "position held")
+
+
 def with_hours(seen: Features) -> Tensor:
     """What the ridge baseline reads: the features, then 24 columns that mark the hour."""
     return ops.concatenate([seen.values, lookup(np.eye(24, dtype="f4"), seen.hour[:, 0])], axis=1)

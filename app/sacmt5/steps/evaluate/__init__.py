@@ -97,7 +97,7 @@ def evaluate(
     test = _within_the_folds(trained, market, asked_for)
 
     simulated, tested = contract.symbol == SIMULATED, period(market.bars, test)
-    never_learned = trained.folds or (trained.simulated and not simulated)
+    never_learned = not trained.trades_learned_bars or (trained.simulated and not simulated)
     seen_bars = 0 if never_learned else _learned_bars(trained, market.bars[test.start :])
     backtest = Backtest(
         market=market,
@@ -105,7 +105,9 @@ def evaluate(
         test=test,
         policy=actor_policy(actor, market),
         sized_policy=lambda sized: actor_policy(actor, sized),
-        sampled_policy=actor_policy(actor, market, noise_seed=settings.seed),
+        sampled_policy=None
+        if trained.policy
+        else actor_policy(actor, market, noise_seed=settings.seed),
         tries=count_try(market, test, trained.models_sha256),
         seen_bars=seen_bars,
     )
@@ -166,7 +168,7 @@ def _test_bars(history: History, market: Market, dated: range) -> range:
 
 def _within_the_folds(trained: Summary, market: Market, bars: range) -> range:
     """The flat days before the first fold are no part of the evidence, unless they are all."""
-    first = market.first_bar_from(trained.folds[0].first_day) if trained.folds else 0
+    first = market.first_bar_from(trained.first_day) if trained.first_day else 0
     return range(max(bars.start, first), bars.stop) if first < bars.stop - 1 else bars
 
 
@@ -178,9 +180,9 @@ def _learned_bars(trained: Summary, bars: Bars) -> int:
 
 def _advice(trained: Summary, market: Market, bars: range, seen_bars: int) -> list[str]:
     notes = []
-    if trained.folds and bars.start < market.first_bar_from(trained.folds[0].first_day):
+    if trained.first_day and bars.start < market.first_bar_from(trained.first_day):
         notes.append(
-            f"The policy is flat before {trained.folds[0].first_day}, since it has no weights that "
+            f"The policy is flat before {trained.first_day}, since it has no weights that "
             "were learned before those days."
         )
     if seen_bars:

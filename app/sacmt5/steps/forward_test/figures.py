@@ -31,7 +31,8 @@ def unseen_days(summary: Summary) -> tuple[date, date]:
         _server_day(summary, time)
         for time in (summary.learned.last, summary.tested.first, summary.tested.last)
     )
-    return first_tested if summary.folds else max(learned + DAY, first_tested), last_tested
+    first = max(learned + DAY, first_tested) if summary.trades_learned_bars else first_tested
+    return first, last_tested
 
 
 def side_by_side(
@@ -137,7 +138,9 @@ def quality_percent(report: StrategyReport) -> int | None:
 
 def _overlaps_training(summary: Summary, report: StrategyReport) -> bool:
     """With folds it can't, since each day's weights were learned before it."""
-    return not summary.folds and report.from_date <= _server_day(summary, summary.learned.last)
+    return summary.trades_learned_bars and report.from_date <= _server_day(
+        summary, summary.learned.last
+    )
 
 
 def _server_day(summary: Summary, standard_time: datetime) -> date:

@@ -27,6 +27,14 @@ def _upper(value: object) -> object:
     return value.strip().upper() if isinstance(value, str) else value
 
 
+def _text(value: object) -> object:
+    return str(value).strip() if isinstance(value, str | Path) else value
+
+
+def names_a_model(policy: str | None) -> bool:
+    return policy is not None and policy.lower().endswith(".onnx")
+
+
 class Settings(Record):
     seed: NonNegativeInt = 0
     """The same seed and bars give the same run."""
@@ -50,6 +58,8 @@ class Settings(Record):
     """Of the bars, at the end. Unset, it is about four fifths, or a third with `walk_forward`."""
     walk_forward: int | None = Field(default=None, ge=0, le=100)
     """Learn again before each of this many slices of the test. Unset, it learns again yearly."""
+    policy: Annotated[str | None, BeforeValidator(_text)] = Field(default=None, min_length=1)
+    """A rule, a baseline's name or an ONNX file, to be judged and exported. Unset, SAC learns."""
     contract: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Terms of the symbol that replace those pulled or assumed."""
     costs: Costs = Costs()
@@ -78,6 +88,8 @@ class Settings(Record):
 
     def with_config(self, path: Path) -> "Settings":
         settings = self.changed(**read_toml(path))
+        if settings.policy != self.policy and names_a_model(settings.policy):
+            settings = settings.changed(policy=path.parent / str(settings.policy))
         marks = marks_of_old_run(path, settings.to_date).items()
         return settings.changed(**{name: old for name, old in marks if not getattr(settings, name)})
 

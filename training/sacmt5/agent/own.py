@@ -1,0 +1,127 @@
+"""Policies with no SAC in them, from raw bars to a position: rules, baselines, users' models.
+
+Each is plain data, so a run stores it as JSON, and opening one runs no code.
+"""
+
+from datetime import date
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from sacmt5.agent.wrapper import Wrapper, days_reached, held_position
+from sacmt5.backend import Tensor, ops, tf
+from sacmt5.inputs.language.parser import parse
+from sacmt5.inputs.language.scope import Scope
+from sacmt5.inputs.measures import lookup, windows_of
+from sacmt5.inputs.spec import CLOSE, InputSpec, Parts, Singles
+from sacmt5.market.features import Features, observed, row_features, with_hours
+from sacmt5.market.scaling import Scaling
+from sacmt5.record import Record
+
+
+class Unlearned(Record):
+    wrapper: Wrapper
+    scaling: Scaling
+
+    @property
+    def inputs(self) -> InputSpec:
+        return self.wrapper.inputs
+
+    @property
+    def first_days(self) -> tuple[date, ...]:
+        """Those on which its graph changes."""
+        first = [self.wrapper.first_day] if self.wrapper.first_day else []
+        return (*first, *(day for day, _ in self.wrapper.later_guards))
+
+    def answer(self, rows: Tensor) -> list[Tensor]:
+        """The actor's output: the target in whole lot steps, then as it was before rounding."""
+        parts = self.inputs.split(rows)
+        wanted = self.wanted(parts)
+        outputs = self.wrapper.target(parts, wanted), self.wrapper.guarded(parts, wanted)
+        return [ops.concatenate(outputs, axis=1)]
+
+    def answers(self, rows: Singles) -> list[Singles]:
+        return [np.asarray(output) for output in self.answer(tf.constant(rows))]
+
+    def wanted(self, parts: Parts) -> Tensor:
+        """The position, in -1..1, with shape (rows, 1)."""
+        raise NotImplementedError
+
+    def _features(self, parts: Parts) -> Features:
+        return row_features(self.inputs, parts, self.scaling.usual, self.scaling.guarded_hours)
+
+
+class Rule(Unlearned):
+    kind: Literal["rule"] = "rule"
+    expression: str
+    symbol: str
+    """The traded one, which the expression may name."""
+
+    def wanted(self, parts: Parts) -> Tensor:
+        spec, scaling = self.inputs, self.scaling
+        rule = parse(self.expression, spec.timeframe, traded=self.symbol, others=spec.others)
+        scope = Scope(
+            windows_of(spec, parts),
+            parts.now,
+            spec.timeframe,
+            guarded_hours=scaling.guarded_hours,
+            usual=scaling.usual,
+        )
+        return ops.clip(scope(rule), -1, 1)
+
+
+class Direction(Unlearned):
+    """The momentum and reversal baselines. Unlike an expression, they read a dipped close too."""
+
+    kind: Literal["direction"] = "direction"
+    bars: int
+    side: Literal[-1, 1]
+
+    def wanted(self, parts: Parts) -> Tensor:
+        close = windows_of(self.inputs, parts)[None, self.inputs.decision][:, CLOSE]
+        return self.side * ops.sign(close[:, -1:] - close[:, -1 - self.bars, None])
+
+
+class Linear(Unlearned):
+    """The ridge and hour-of-day baselines: a forecast for each fold, followed within a band."""
+
+    kind: Literal["linear"] = "linear"
+    fold_days: tuple[date, ...]
+    weights: list[list[float]]
+    offsets: list[float]
+    bands: list[float]
+
+    @property
+    def first_days(self) -> tuple[date, ...]:
+        return self.fold_days
+
+    def wanted(self, parts: Parts) -> Tensor:
+        fold = ops.relu(days_reached(parts, self.fold_days) - 1)
+        weights = lookup(np.array(self.weights, np.float32), fold[:, 0])
+        offset, band = (lookup(np.array(x, np.float32), fold) for x in (self.offsets, self.bands))
+        forecast = ops.sum(with_hours(self._features(parts)) * weights, 1, keepdims=True) + offset
+        within = ops.maximum(forecast - band, ops.minimum(held_position(parts), forecast + band))
+        return ops.clip(within, -1, 1)
+
+
+class Imported(Unlearned):
+    """A user's ONNX model. Keras has what comes before it and after it, and export joins them."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    kind: Literal["model"] = "model"
+    content: bytes
+
+    def answer(self, rows: Tensor) -> list[Tensor]:
+        """The actor's output, where the rows end with the model's answer. Then the observation."""
+        parts = self.inputs.split(rows)
+        observation = [observed(self._features(parts)), held_position(parts)]
+        return [*super().answer(rows), ops.concatenate(observation, axis=1)]
+
+    def wanted(self, parts: Parts) -> Tensor:
+        return parts.position
+
+
+OwnPolicy = Rule | Direction | Linear | Imported
+OWN_POLICY = TypeAdapter[OwnPolicy](Annotated[OwnPolicy, Field(discriminator="kind")])
