@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from sacmt5.errors import UserError
+from sacmt5.history.clock import parse_clock
 from sacmt5.history.load import History
+from sacmt5.history.raw import RawHistory
 from sacmt5.inputs.spec import CLOSE
 from sacmt5.runs.experiment import as_history, set_up
 from sacmt5.steps.settings import DEFAULTS
@@ -50,6 +52,22 @@ def test_a_file_on_another_clock_gives_the_same_rows(experiment, timeframe):
     on_utc = other.assign(time=in_zone(other["time"], "UTC"))
     found = (experiment(bars, traded, timeframe=timeframe) for bars in (other, on_utc))
     np.testing.assert_array_equal(*(last_rows(one)[-30:] for one in found))
+
+
+@pytest.mark.parametrize("true_clock", ["NY+7", "EU+2"])
+def test_the_two_symbols_moves_settle_a_summer_time_that_was_misread(
+    experiment, monkeypatch, true_clock
+):
+    """These clocks are an hour apart for two weeks of March. Detection or `--clock` is wrong."""
+    on_europes = OTHER.assign(time=in_zone(OTHER["time"], "Europe/Athens"))
+    other, given = (OTHER, None) if true_clock == "NY+7" else (on_europes, "NY+7")
+
+    def misread(raw, *_):
+        return raw.clock or parse_clock("EU+2" if raw.symbol == "GBPUSD" else "NY+7")
+
+    monkeypatch.setattr(RawHistory, "_clock", misread)
+    bars = experiment(other, clock=given).market.other_bars["GBPUSD", "H1"]
+    np.testing.assert_array_equal(bars.time, OTHER["time"][:-1])
 
 
 def test_no_later_bar_of_it_changes_a_row_or_reaches_the_learning_market(experiment):

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sacmt5.errors import UserError
 from sacmt5.history.cleaning import Notes
-from sacmt5.history.clock import Clock, UnknownClock, parse_clock
+from sacmt5.history.clock import UnknownClock, parse_clock
 from sacmt5.history.load import History, open_source
 from sacmt5.history.raw import RawHistory
-from sacmt5.history.timeframes import D1, H1, H4
+from sacmt5.history.timeframes import H1, H4
+from sacmt5.inputs.leaks import fits_better
 from sacmt5.inputs.spec import MOST_OTHER_SYMBOLS, symbol_named
 from sacmt5.steps.settings import Settings
 
@@ -44,13 +45,12 @@ def require_named_in_config(history: History, settings: Settings) -> None:
 
 
 def _read(path: Path, traded: History, settings: Settings) -> History:
-    """Most files come from one server, so it takes the traded one's clock where its bars allow."""
     raw = open_source(path, day_first=settings.day_first, timeframe=settings.timeframe)
     raw = replace(raw, timeframe=traded.timeframe or raw.timeframe)
     if named := symbol_named(raw.symbol or path.stem, list(settings.with_clocks)):
         other = replace(raw, clock=parse_clock(settings.with_clocks[named])).clean(Notes())
     else:
-        other = _on_likeliest_clock(raw, traded.clock, is_given=settings.clock is not None)
+        other = _on_likeliest_clock(raw, traded, is_given=settings.clock is not None)
     if (
         raw.timeframe == H4
         and raw.table.step_seconds <= H1.seconds
@@ -61,15 +61,17 @@ def _read(path: Path, traded: History, settings: Settings) -> History:
     return other
 
 
-def _on_likeliest_clock(raw: RawHistory, traded_clock: Clock, *, is_given: bool) -> History:
+def _on_likeliest_clock(raw: RawHistory, traded: History, *, is_given: bool) -> History:
+    """Its own bars' clock, or `--clock`, unless the two symbols' moves show otherwise."""
     try:
         own = raw.clean(Notes())
     except UnknownClock as error:
         if is_given:
-            return replace(raw, clock=traded_clock).clean(Notes())
+            return replace(raw, clock=traded.clock).clean(Notes())
         raise UserError(f"{error} For this file alone, use with_clocks in --config.") from error
-    shows_hours = raw.table.step_seconds < D1.seconds
-    if own.clock.eras == traded_clock.eras or not (shows_hours or is_given):
+    if own.clock.eras == traded.clock.eras:
         return own
-    alike = replace(raw, clock=traded_clock).clean(Notes())
-    return own if alike.clock.contradicted and not traded_clock.contradicted else alike
+    alike = replace(raw, clock=traded.clock).clean(Notes())
+    obeys = is_given and (traded.clock.contradicted or not alike.clock.contradicted)
+    first, second = (alike, own) if obeys else (own, alike)
+    return second if fits_better(traded.bars, second.bars, first.bars) else first

@@ -26,7 +26,7 @@ def check_timing(symbol: str, traded: Bars, other: History) -> list[str]:
     hours = range(0, max(MOST_HOURS_OUT * HOUR_SECONDS, step) + 1, step)
     ours, theirs = _returns(traded), _returns(other.bars)
     earlier = pd.DataFrame({lead: theirs.shift(lead, "s").reindex(ours.index) for lead in hours})
-    whole = earlier.corrwith(ours, method="spearman")[earlier.count() >= FEWEST_BARS].dropna()
+    whole = _rank_correlations(earlier, ours)
     if 0 not in whole or len(whole) < 2:
         return []
     lead = max(whole.index[1:], key=lambda seconds: abs(whole[seconds]))
@@ -50,6 +50,25 @@ def check_timing(symbol: str, traded: Bars, other: History) -> list[str]:
     if leads and strength > ODD_LEAD:
         return [f"{claim}, with a correlation of {whole[lead]:.2f}. Check both files' clocks."]
     return []
+
+
+def fits_better(traded: Bars, bars: Bars, than: Bars) -> bool:
+    """Of one file on two clocks: whether `bars` plainly move with `traded` where the two differ."""
+    ours = _returns(traded)
+    both = (
+        pd.DataFrame({"bars": _returns(bars), "than": _returns(than)}).reindex(ours.index).dropna()
+    )
+    both = both[both["bars"] != both["than"]]
+    correlation = _rank_correlations(both, ours).abs()
+    if len(correlation) < 2 or traded.timeframe != bars.timeframe:
+        return False
+    return bool((correlation["bars"] - correlation["than"]) * np.sqrt(len(both)) > SURE_DEVIATIONS)
+
+
+def _rank_correlations(columns: pd.DataFrame, ours: "pd.Series[float]") -> "pd.Series[float]":
+    """Of those columns that share enough bars with `ours`, and vary."""
+    ranks = columns.assign(ours=ours).rank()
+    return ranks.corr(min_periods=FEWEST_BARS)["ours"].drop("ours").dropna()
 
 
 def _returns(bars: Bars) -> "pd.Series[float]":
