@@ -13,6 +13,7 @@ import typer
 from typer.testing import CliRunner
 
 from sacmt5.cli.main import app
+from sacmt5.export.user_model import USER_OPERATORS
 from sacmt5.steps.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +63,24 @@ def test_the_python_examples(desk, capsys):
     assert "Score(sampled=True" in capsys.readouterr().out
     for name in re.findall(r"`(sacmt5(?:\.\w+){2,})`", text_of("docs/python.md")):
         assert pkgutil.resolve_name(name)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_examples_of_own_policies(desk):
+    pytest.importorskip("torch")
+    exec("".join(blocks("docs/policies.md", "python")), {})
+    rules = re.findall(r"^\| [A-Z].* \| `(.*\(.*)` \|$", text_of("docs/policies.md"), re.MULTILINE)
+    assert len(rules) == 3
+    more = [["train", "EURUSD_H1.csv", "--policy", rule] for rule in rules]
+    for command in (*commands("docs/policies.md"), *more):
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+
+
+def test_the_operators_that_a_model_may_use_are_listed():
+    assert ", ".join(sorted(USER_OPERATORS, key=str.lower)) in " ".join(
+        text_of("docs/policies.md").split()
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

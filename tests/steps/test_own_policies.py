@@ -133,6 +133,13 @@ def test_a_wrong_policy_is_refused_and_nothing_is_written(policy, message, tmp_p
     assert not (tmp_path / "run").exists()
 
 
+def test_a_rules_test_starts_only_once_its_longest_window_is_full():
+    experiment = set_up(HISTORY, load_settings(policy="close > sma(D1.close, 120)"))
+    assert 120 * 24 <= experiment.market.first_bar < experiment.test.start < 140 * 24
+    with pytest.raises(UserError, match="The longest window takes 3,744 of these 3,744 bars"):
+        set_up(HISTORY, load_settings(policy="close > sma(D1.close, 200)"))
+
+
 WEIGHTS = np.zeros(len(NAMES) + 6, np.float32)
 WEIGHTS[[NAMES.index("8 h move"), -4, -2, -1]] = -0.4, 0.1, 0.2, 0.5
 

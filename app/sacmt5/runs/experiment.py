@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Period
@@ -22,6 +23,7 @@ from sacmt5.market.dips import dipped_hours, later_guards
 from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, Fold, first_days, first_test_bar, folds_of
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
+from sacmt5.market.row import Rows
 from sacmt5.runs.given import Given, read_given
 from sacmt5.runs.others import Source, require_named_in_config, with_sources
 from sacmt5.steps.settings import Settings
@@ -86,6 +88,8 @@ def set_up(history: History, settings: Settings) -> Experiment:
     other_bars, other_notes = other_feeds(inputs, history, used)
     bar_days = decision_days(inputs, used, history.clock)
     test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest_bars(history)[0])
+    is_warm = Rows(inputs, used, days, history.clock, other_bars).is_warm
+    test_bar = _after_the_warm_up(history, bar_days, is_warm, test_bar)
     if given and given.held_back_from:
         test_bar = max(test_bar, _first_held_back_bar(history, bar_days, given.held_back_from))
     fold_days, guarded_hours = (
@@ -125,6 +129,22 @@ def set_up(history: History, settings: Settings) -> Experiment:
 def held_back(settings: Settings) -> Settings:
     """For choosing by something other than our own folds, which needs most of the bars."""
     return settings.changed(test_share=settings.test_share or ONE_SPLIT_TEST_SHARE)
+
+
+def _after_the_warm_up(
+    history: History, bar_days: Times, is_warm: NDArray[np.bool_], test_bar: int
+) -> int:
+    """An expression's long window can fill so late that the first fold has to wait for it."""
+    (learning_bars, test_bars), warm_bar = fewest_bars(history), np.append(is_warm, True).argmax()
+    if (least := int(warm_bar) + learning_bars // 3) <= test_bar:
+        return test_bar
+    test_bar = int(np.searchsorted(bar_days, bar_days[:least][-1], "right"))
+    if len(bar_days) - test_bar < test_bars:
+        raise UserError(
+            f"The longest window takes {warm_bar:,} of these {len(bar_days):,} bars to fill, which "
+            "leaves too few to fit and test on. Shorten it, or give a longer history."
+        )
+    return test_bar
 
 
 def _first_held_back_bar(history: History, bar_days: Times, day: date) -> int:
