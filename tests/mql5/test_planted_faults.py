@@ -10,6 +10,7 @@ import pytest
 
 from sacmt5.export.expert import expert_path
 from tests.mql5 import test_orders as orders
+from tests.mql5 import test_other_symbols as others
 from tests.mql5 import test_parity as parity
 from tests.mql5 import test_policy as policy
 from tests.mql5 import test_safety as safety
@@ -215,6 +216,22 @@ NOTICED = {
     "stop off the grid": (
         Fault("Stops", "MathRound(wanted / book.tick_size) * book.tick_size", "wanted"),
         partial(orders.test_a_stop_lies_on_the_grid_of_ticks, kind="target"),
+    ),
+    "another symbol's bar one late": (
+        Fault("Feed", "while(list[end - 1].time > newest_place)", "while(--end < 0)"),
+        partial(
+            others.test_it_waits_a_moment_for_ticks_that_are_on_their_way,
+            kind="target",
+            proof="time",
+        ),
+    ),
+    "ticks in flight": (
+        Fault("Others", "SAC_IN_FLIGHT_SECONDS 2", "SAC_IN_FLIGHT_SECONDS 0"),
+        partial(
+            others.test_it_waits_a_moment_for_ticks_that_are_on_their_way,
+            kind="target",
+            proof="time",
+        ),
     ),
     "stock stop": (
         Fault("wizard", "StopLevelPips = 0.0;", "StopLevelPips = 50.0;"),
