@@ -7,6 +7,7 @@ NAMES = (
     "speed",
     "edge",
     "timeframes",
+    "ideas",
     "verdicts",
     "false_edges",
     "verdict_power",

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sacmt5.evidence.ledger import LEDGER, count_try
+from sacmt5.inputs.ideas import with_features
 from sacmt5.market.costs import Costs
 from sacmt5.market.simulated import simulate_bars
 from tests.markets import EURUSD, market_of
@@ -121,3 +122,15 @@ def test_commands_at_the_same_time_each_see_the_others():
     with ThreadPoolExecutor(8) as pool:
         counts = pool.map(lambda model: look(str(model)), range(16))
     assert sorted(counts) == list(range(1, 17))
+
+
+def test_each_new_feature_is_a_try():
+    def look_with(model, *texts):
+        spec = with_features(
+            market_of(BARS).inputs, dict(zip("abc", texts, strict=False)), "EURUSD"
+        )
+        return count_try(market_of(BARS, inputs=spec), EARLY, model)
+
+    assert look_with("one", "hour < 8") == 1
+    assert [look_with("three", "hour<8", "atr(5)", "atr(9)") for _ in range(2)] == [3, 3]
+    assert look_with("another seed", "hour < 8", "atr(5)", "atr(9)") == 4

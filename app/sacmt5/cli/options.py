@@ -57,10 +57,17 @@ class Setting(NamedTuple):
 
     path: str
     option: Any
+    read: Callable[[Any], Any] = lambda value: value
 
 
 def _number(path: str, metavar: str, text: str) -> Setting:
     return Setting(path, Annotated[float | None, Option(metavar=metavar, help=text)])
+
+
+def _features(pairs: list[str] | None) -> dict[str, str]:
+    from sacmt5.inputs.ideas import named
+
+    return named(pairs or ())
 
 
 FILE = {"symbol": Setting("symbol", Symbol), "day_first": Setting("day_first", DayFirst)}
@@ -79,6 +86,16 @@ TRADING = {
     "deposit": _number("rules.deposit", "MONEY", "In account money. [default: 10000]"),
 }
 LEARNING = {
+    "feature": Setting(
+        "features",
+        Annotated[
+            list[str] | None,
+            Option(
+                metavar="NAME=EXPR", help='One more input, as "rsi=rsi(close, 14)". Repeatable.'
+            ),
+        ],
+        _features,
+    ),
     "seed": Setting(
         "seed",
         Annotated[int | None, Option(help="The same seed gives the same run. [default: 0]")],
@@ -117,7 +134,7 @@ def with_settings(settings: dict[str, Setting]) -> Callable[[Command], Command]:
             overrides: Tree = {}
             for name, setting in settings.items():
                 table, _, key = setting.path.rpartition(".")
-                value = given.pop(name)
+                value = setting.read(given.pop(name))
                 branch = overrides.setdefault(table, {}) if table else overrides
                 branch[key] = value.date() if isinstance(value, datetime) else value
             command(overrides=overrides, **given)

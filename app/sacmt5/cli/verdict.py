@@ -6,6 +6,7 @@ from sacmt5.cli.output import console
 from sacmt5.evidence.evaluation import Metrics
 from sacmt5.evidence.summary import Summary
 from sacmt5.evidence.verdict import HEADLINES
+from sacmt5.report import ideas
 from sacmt5.report.folds import signals_in_words, what_trades_next
 from sacmt5.report.labels import BASELINES, STRESSES, swap_in_words, tested_lots
 
@@ -41,6 +42,9 @@ def print_verdict(summary: Summary) -> None:
         console.print("\nEach fold learned from all the bars before its first day:")
         console.print(_folds(summary))
         console.print(f"{what_trades_next(summary)}\n", style="bold")
+    if summary.ideas:
+        console.print(_ideas(summary))
+        console.print(f"{ideas.EXPLANATION}\n")
     console.print(_terms(summary))
     for note in summary.notes:
         console.print(f"Note: {note}")
@@ -56,6 +60,13 @@ def _folds(summary: Summary) -> Table:
             (f"{fold.test.sharpe:z.2f}", f"{fold.test.net_return:+z.2%}") if fold.test else ("", "")
         )
         table.add_row(str(fold.first_day), f"{fold.mean_lots:.3f}", *made, signals_in_words(fold))
+    return table
+
+
+def _ideas(summary: Summary) -> Table:
+    table = Table(*ideas.HEADINGS, box=None)
+    for line in ideas.idea_lines(summary):
+        table.add_row(*line)
     return table
 
 

@@ -14,7 +14,7 @@ from sacmt5.evidence.learning import Learning
 from sacmt5.evidence.risk import unrounded_books
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import final_path, write_whole
-from sacmt5.report import advice, labels
+from sacmt5.report import advice, ideas, labels
 from sacmt5.report.figures import ForwardFigures, Page
 from sacmt5.report.learning_charts import importance_chart, learning_charts
 from sacmt5.report.tape import tape_of
@@ -109,6 +109,7 @@ def _write(folder: Path, summary: Summary, page: Page) -> Path:
         rule=verdict,
         labels=labels,
         advice=advice,
+        ideas=ideas,
         forward_chart=forward_chart,
         learning_charts=learning_charts,
         importance_chart=importance_chart,

@@ -17,6 +17,7 @@ from sacmt5.history.bars import Bars, Times
 from sacmt5.history.load import History, load_history
 from sacmt5.history.timeframes import D1, TIMEFRAMES
 from sacmt5.inputs.feeds import decision_days, feed_days
+from sacmt5.inputs.ideas import with_features
 from sacmt5.inputs.others import aligned, other_feeds, with_others
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.dips import dipped_hours, later_guards
@@ -25,6 +26,7 @@ from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
 from sacmt5.market.row import Rows
 from sacmt5.runs.given import Given, read_given
+from sacmt5.runs.ideas import bars_for_scaling, features_of, scaled
 from sacmt5.runs.others import Source, require_named_in_config, with_sources
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
@@ -83,12 +85,14 @@ def set_up(history: History, settings: Settings) -> Experiment:
     used = history.bars[rows.start : rows.stop]
     _require_enough(history, len(used), settings)
     inputs, days = _inputs(history, used, keeps_earlier_days=not settings.from_date)
+    inputs = with_features(inputs, features_of(settings), history.symbol)
     given = read_given(settings.policy, history.symbol, inputs) if settings.policy else None
     inputs = given.inputs if given else inputs
     other_bars, other_notes = other_feeds(inputs, history, used)
     bar_days = decision_days(inputs, used, history.clock)
-    test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest_bars(history)[0])
     is_warm = Rows(inputs, used, days, history.clock, other_bars).is_warm
+    fewest = max(fewest_bars(history)[0], bars_for_scaling(inputs, bar_days, is_warm))
+    test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest)
     test_bar = _after_the_warm_up(history, bar_days, is_warm, test_bar)
     if given and given.held_back_from:
         test_bar = max(test_bar, _first_held_back_bar(history, bar_days, given.held_back_from))
@@ -111,6 +115,7 @@ def set_up(history: History, settings: Settings) -> Experiment:
     )
     currency = market.contract.account_currency
     settings.require_money_in(currency)
+    market, feature_notes = scaled(market, test_bar)
     return Experiment(
         settings=settings.changed(
             symbol=history.symbol,
@@ -120,7 +125,7 @@ def set_up(history: History, settings: Settings) -> Experiment:
         ),
         market=market,
         first_days=fold_days,
-        notes=(*history.notes, *other_notes, *date_notes, *market_notes(market)),
+        notes=(*history.notes, *other_notes, *date_notes, *feature_notes, *market_notes(market)),
         bars_path=history.path,
         given=given,
     )

@@ -148,6 +148,7 @@ def _summary(
         learned=candidate.learned,
         tested=period(market.bars, experiment.test),
         folds=with_results(folds, result),
+        ideas=folds[-1].ideas if folds else {},
         policy=candidate.source,
         clock=market.clock,
         inputs=market.inputs,

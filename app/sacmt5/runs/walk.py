@@ -11,7 +11,7 @@ from sacmt5.agent.fit import Fit, fit
 from sacmt5.agent.training_set import TrainingSet, TrainingSets
 from sacmt5.agent.validation import bands, validation_sharpe
 from sacmt5.backend import ops
-from sacmt5.evidence.summary import FoldSummary
+from sacmt5.evidence.summary import MATTERS_FROM, FoldSummary, Idea
 from sacmt5.files import home
 from sacmt5.market.bands import Bands
 from sacmt5.progress import Progress
@@ -112,5 +112,9 @@ def _summary(
         mean_lots=np.abs(steps).mean() * market.contract.lot_step,
         validation_sharpe=validation_sharpe(training_set, fitted.validation_profit),
         signals={name: share for name, share in shares if share >= LEAST_SIGNAL_SHARE},
+        ideas={
+            name: Idea(mattered=evidence >= MATTERS_FROM, evidence=evidence, share=share)
+            for name, (evidence, share) in training_set.ideas.items()
+        },
         test=None,
     )

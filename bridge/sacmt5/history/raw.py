@@ -60,6 +60,8 @@ class RawHistory:
         step = step_for(self.timeframe, table.step_seconds, holds)
         if table.adjusted:
             notes.append("The prices are adjusted for splits and dividends, by the adjusted close.")
+        if table.ignored:
+            notes.append(_ignored_note(table.ignored))
         written = cleaning.tidy(table.rows, notes)
         if table.step_seconds == D1.seconds:
             written = dated(written)
@@ -205,3 +207,12 @@ def _within_the_week(
     ends = np.stack([opens, opens + np.timedelta64(step.seconds - 1, "s")])
     is_stub = np.asarray(~np.is_busday(ends.astype("datetime64[D]")).any(axis=0))
     return notes.drop(rows, is_stub, "stub bars outside the trading week")
+
+
+def _ignored_note(columns: tuple[str, ...]) -> str:
+    shown = ", ".join(map(repr, columns[:5])) + (" and more" if columns[5:] else "")
+    return (
+        f"These columns are ignored, since an EA has only the terminal's bars: {shown}. Give an "
+        'indicator as --feature "rsi=rsi(close, 14)", and another market as --with BARS. '
+        "See docs/ideas.md."
+    )

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.agent.basis import HOUR, Basis
+from sacmt5.agent.influence import Influence, influences
 from sacmt5.agent.prior import NEXT_SLOT_ODDS, effect_sizes, log_prior
 from sacmt5.agent.sums import Sums
 from sacmt5.backend import Tensor, ops, tf
@@ -57,6 +58,7 @@ class Findings(NamedTuple):
     """The same as its bars show it, with no doubt."""
     shares: dict[str, float]
     """Each source's share of the signals."""
+    ideas: dict[str, Influence]
 
 
 def fit_screen(basis: Basis, sums: Sums, columns: Singles) -> Findings:
@@ -90,7 +92,8 @@ def fit_screen(basis: Basis, sums: Sums, columns: Singles) -> Findings:
     unscaled = (weights / (rms.T[..., None] + SMALLEST_RMS))[kept].astype(np.float32)
     screen = Screen(basis.centre, left[kept], right[kept], unscaled, hour_share.astype(np.float32))
     strengths = np.stack([length, np.sum(total * z, axis=1) / length]) / np.sqrt(rows)
-    return Findings(screen, strengths[0], strengths[1], _shares(basis, left, right, size))
+    ideas = influences(basis, left, right, total, correlation)
+    return Findings(screen, strengths[0], strengths[1], _shares(basis, left, right, size), ideas)
 
 
 def _candidates(z: Floats) -> tuple[Indices, Indices, NDArray[np.bool_]]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from sacmt5.agent.basis import Basis
 from sacmt5.agent.experience import Decisions, decisions
 from sacmt5.agent.forecast import Forecast, forecast, realised
+from sacmt5.agent.influence import Influence
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.preprocessor import Preprocessor, network_inputs
 from sacmt5.agent.screen import SIGNALS, Findings, Screen, fit_screen
@@ -42,6 +43,7 @@ class TrainingSet:
     hours: NDArray[np.int64]
     forecast: Forecast
     input_shares: dict[str, float]
+    ideas: dict[str, Influence]
     years: float
     capacity: int
     """More than the decisions of any fold."""
@@ -104,6 +106,7 @@ class TrainingSets:
             hours=self.features.hour[found.bar, 0].astype(int),
             forecast=forecast(findings, signal, volatility, found) if findings else realised(found),
             input_shares=findings.shares if findings else {},
+            ideas=findings.ideas if findings else {},
             years=(bars.time[found.bar[-1]] - bars.time[found.bar[0]]) / np.timedelta64(8766, "h"),
             capacity=len(bars),
         )

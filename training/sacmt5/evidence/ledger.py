@@ -49,6 +49,8 @@ class Look(Record):
     prices: PricePrint | None = None
     same_try_as: str | None = None
     """The identity of the look that a retraining went on from."""
+    ideas: tuple[str, ...] = ()
+    """A hash of each of the user's features."""
 
     @property
     def identity(self) -> str:
@@ -76,6 +78,7 @@ def count_try(
         units=round(market.max_lots * market.contract.units_per_lot, 9),
         charges=_charges(market, first, last),
         prices=PricePrint.of(market.bars[lead_bar : test.stop]),
+        ideas=tuple(_hashed(feature.expression) for feature in market.inputs.features),
     )
     path = home() / LEDGER
     with FileLock(path.with_suffix(".lock")):
@@ -118,6 +121,7 @@ def _tries(look: Look, looks: list[Look], symbol: str) -> int:
     old_names.update(FILE_WORDS.split())  # FTMO or DATA was a file's first word: any market's.
 
     weights: dict[str, int] = {}
+    ideas: set[str] = set()
     for other, same_prices in zip(looks, by_prices, strict=True):
         name = identify(other.market).market
         if other.prices:
@@ -127,9 +131,15 @@ def _tries(look: Look, looks: list[Look], symbol: str) -> int:
         overlaps = same_market and other.first <= look.last and look.first <= other.last
         if overlaps or other.model == look.model:
             # The rivals that a model was chosen from never saw its other windows.
-            weight = other.weight if overlaps else 1
+            # An idea may have come from looking at the test's charts, so each new one is a try.
+            weight = max(other.weight, len(set(other.ideas) - ideas)) if overlaps else 1
+            ideas.update(other.ideas if overlaps else ())
             weights[other.identity] = max(weight, weights.get(other.identity, 0))
     return sum(weights.values())
+
+
+def _hashed(expression: str) -> str:
+    return hashlib.sha256("".join(expression.split()).encode()).hexdigest()[:16]
 
 
 def _compared(market: Market, first: datetime, last: datetime) -> NDArray[np.bool_]:

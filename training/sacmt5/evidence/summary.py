@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
+from pydantic import Field
+
 from sacmt5.evidence.evaluation import Evaluation, Metrics
 from sacmt5.export.runtime import Signature
 from sacmt5.history.clock import Clock
@@ -13,6 +15,8 @@ from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours
 from sacmt5.market.rules import Rules
 from sacmt5.record import Record
 
+MATTERS_FROM = 3.0
+
 
 class Period(Record):
     """The opening times of its first and last bars, on the standard clock."""
@@ -20,6 +24,16 @@ class Period(Record):
     first: datetime
     last: datetime
     bars: int
+
+
+class Idea(Record):
+    """What the screen made of a user's feature, or of another symbol's built-in ones."""
+
+    mattered: bool
+    evidence: float
+    """The size of its effect in standard errors, after the screen's doubt has shrunk it."""
+    share: float
+    """Of the forecast's variance."""
 
 
 class FoldSummary(Record):
@@ -36,6 +50,7 @@ class FoldSummary(Record):
     """On those bars, after costs."""
     signals: dict[str, float]
     """The inputs that it mostly trades on, with their shares."""
+    ideas: dict[str, Idea] = Field(default_factory=dict)
     test: Metrics | None
     """What it made. The last fold starts after the bars, and has none."""
 
@@ -66,6 +81,8 @@ class Summary(Evaluation):
     """Each day is traded with weights learned before it. Format 1 has one set for any day."""
     policy: PolicySource | None = None
     """Unset where SAC learned it."""
+    ideas: dict[str, Idea] = Field(default_factory=dict)
+    """The last fold's, by the name of the feature or the symbol."""
     clock: Clock
     inputs: InputSpec = FORMAT_1
     contract: Contract

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -37,13 +38,18 @@ def usual_volatility(market: Market, end_bar: int) -> Singles:
     return (shape / RANGE_PER_DEVIATION).astype(np.float32)
 
 
-def with_scaled_features(market: Market, end_bar: int) -> Market:
-    """Its spec has the centre and scale of each of the user's features, before `end_bar`."""
+def with_scaled_features(market: Market, end_bar: int) -> tuple[Market, dict[str, float]]:
+    """Its spec has the centre and scale of each of the user's features, before `end_bar`.
+
+    Also the value of each feature that never changed there.
+    """
     spec, bars = market.inputs, np.arange(market.first_bar, end_bar)
     bars, usual = bars[~market.frozen[bars]], usual_volatility(market, end_bar)
     values = _in_batches(_compiled_users, market, bars, usual)[: len(bars)]
-    scaled = tuple(map(_scaled, spec.features, values.T.astype(float)))
-    return replace(market, inputs=spec.model_copy(update={"features": scaled}))
+    by_feature = list(zip(spec.features, values.T.astype(float), strict=True))
+    spec = spec.model_copy(update={"features": tuple(starmap(_scaled, by_feature))})
+    constants = {feature.name: x[0] for feature, x in by_feature if not np.ptp(x)}
+    return replace(market, inputs=spec), constants
 
 
 def feature_history(market: Market, usual: Singles) -> Features:

@@ -60,6 +60,8 @@ class Settings(Record):
     """Learn again before each of this many slices of the test. Unset, it learns again yearly."""
     policy: Annotated[str | None, BeforeValidator(_text)] = Field(default=None, min_length=1)
     """A rule, a baseline's name or an ONNX file, to be judged and exported. Unset, SAC learns."""
+    features: dict[str, str] = Field(default_factory=dict)
+    """Inputs of your own: an expression for each name."""
     contract: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Terms of the symbol that replace those pulled or assumed."""
     costs: Costs = Costs()

@@ -45,6 +45,13 @@ NAMES = {
     "spread": "spread spreadpoints",
 }
 """What files call each column, best first, without case, punctuation or remarks in brackets."""
+_ROUTINE = re.compile(
+    r"|unnamed\d*|index\w*|id|symbol|ticker|name|pair|instrument|timeframe|per|period|complete"
+    r"|\w*volume\w*|(close)?(time|date)\w*|(ask|bid|mid)\w*|\w+(ask|bid)|\w*trades|count|change"
+    r"|oi|openint|openinterest|vwap|dividends?|stocksplits|capitalgains|ignore|unix|"
+    + "|".join(" ".join(NAMES.values()).split())
+)
+"""Columns that vendors add, and that nobody means as an input."""
 
 _DATE = re.compile(r"\d+[-./ ]\w+[-./ ]\d+|[A-Za-z]{3,9}\.? \d+,? \d|\d{8}")
 _CLOCK_TIME = re.compile(r"\d\d?(:\d\d|[-\s]?[AaPp]\.?[Mm]).*|\d{6}")
@@ -60,6 +67,8 @@ class Cells:
     """Where each row is in the file, counting from 1."""
     written_prices: tuple[str, ...] = ()
     """The first prices, letter for letter. Only a text file has them."""
+    ignored: tuple[str, ...] = ()
+    """The names of the other columns, but for routine ones."""
 
 
 def read_cells(file: pa.NativeFile, suffix: str) -> Cells:
@@ -106,7 +115,7 @@ def _read_parquet(file: pa.NativeFile) -> Cells:
         key: table[at].cast(pa.string()) if key in TIMES else table[at]
         for key, at in places.items()
     }
-    return Cells(columns, pd.RangeIndex(len(table)) + 1)
+    return Cells(columns, pd.RangeIndex(len(table)) + 1, (), _ignored(table.column_names, places))
 
 
 def _read_text(file: pa.NativeFile) -> Cells:
@@ -139,6 +148,7 @@ class _Layout:
     width: int
     places: dict[str, int]
     written_prices: tuple[str, ...]
+    ignored: tuple[str, ...]
 
     def read(
         self, source: pa.NativeFile, types: pa.DataType, **parsing: object
@@ -178,14 +188,14 @@ def _layout(head: str) -> _Layout:
     width, places = len(rows[start]), _places(header, rows[start])
     bars = [row for row in rows[start:] if len(row) == width]
     written_prices = tuple(bar[places[price]].strip() for bar in bars for price in PRICES)
-    return _Layout(separator, start, width, places, written_prices)
+    return _Layout(separator, start, width, places, written_prices, _ignored(header or [], places))
 
 
 def _read_plain(file: pa.NativeFile, layout: _Layout) -> Cells:
     """Several times as fast as `_read_any`, for files as programs write them."""
     columns = layout.read(file.get_stream(0, file.size()), pa.float64(), quote_char=False)
     lines = pd.RangeIndex(len(columns["time"])) + layout.start + 1
-    return Cells(columns, lines, layout.written_prices)
+    return Cells(columns, lines, layout.written_prices, layout.ignored)
 
 
 def _read_any(text: bytes, layout: _Layout) -> Cells:
@@ -209,7 +219,12 @@ def _read_any(text: bytes, layout: _Layout) -> Cells:
     if last_line < text.count(b"\n"):
         raise UserError('a quotation mark (") is left open, and swallows later rows. Remove it.')
     lines = pd.RangeIndex(layout.start + 1, last_line + 1)
-    return Cells(columns, lines.difference([row.number for row in ragged]), layout.written_prices)
+    return Cells(
+        columns,
+        lines.difference([row.number for row in ragged]),
+        layout.written_prices,
+        layout.ignored,
+    )
 
 
 def _separator(lines: list[str]) -> str:
@@ -264,6 +279,11 @@ def _places(header: list[str] | None, first_bar: list[str]) -> dict[str, int]:
     if time is not None and date is not None and not _DATE.match(first[time]):
         return places | {"date": date, "time": time}
     return places | {"time": next(at for at in (time, date, date_at) if at is not None)}
+
+
+def _ignored(header: list[str], places: dict[str, int]) -> tuple[str, ...]:
+    unused = (name.strip()[:40] for at, name in enumerate(header) if at not in places.values())
+    return tuple(name for name in unused if not _ROUTINE.fullmatch(_plain(name)))
 
 
 def _require_date(bar: list[str], at: int) -> None:

@@ -53,6 +53,8 @@ class BarTable:
     have padded them with zeros, past the symbol's own digits."""
     adjusted: bool = False
     """The prices are the file's adjusted ones, in which splits and dividends leave no jump."""
+    ignored: tuple[str, ...] = ()
+    """The names of columns that may have been meant as inputs."""
 
     @property
     def timeframe(self) -> str:
@@ -99,6 +101,7 @@ def _table(cells: Cells, day_first: bool | None) -> BarTable:
         step_seconds=_step_seconds(rows["time"].to_numpy()),
         digits=_if_enough_for_all(digits, rows),
         adjusted=adjusted,
+        ignored=cells.ignored,
     )
 
 
