@@ -122,6 +122,11 @@ def test_the_drawdown_halt_and_the_end_of_the_deposit_are_dated():
     assert (risk.daily_halts, risk.monthly_breach_chance) == ((), 0)
 
 
+def test_the_total_loss_limit_is_dated_and_does_not_cut_the_test_short():
+    risk = risk_of_holding([1.1, 1.1, 1.096, 1.09, 1.09], daily_loss_percent=0, max_loss_percent=3)
+    assert (risk.drawdown_halt.hour, risk.worst_day_money) == (11, pytest.approx(1000))
+
+
 def test_direction_only_feeds_the_policy_its_own_targets():
     policy = direction_only(lambda bar, held: held + [3, -3, -1, 0][bar], allowed_steps=10)
     assert [policy(bar, 10) for bar in range(4)] == [10, 0, -10, -10]

@@ -13,7 +13,7 @@ from sacmt5.evidence.summary import Summary
 from sacmt5.market.policies import replay
 from sacmt5.report.write import add_forward_test
 from tests.evidence.backtests import informed_steps, simulation
-from tests.report.pages import DESKTOP, FORWARD, banded, half_informed, informed, write_run
+from tests.report.pages import DESKTOP, FORWARD, banded, folds, half_informed, informed, write_run
 
 
 class Report(NamedTuple):
@@ -72,7 +72,10 @@ def report(tmp_path_factory):
             sampled_policy=member,
             features=simulation().drift[:, None],
         )
-        summary = write_run(folder, backtest, bars=folder.parent / "EURUSD_H1.csv")
+        sizes = (0, 0, 0, 0) if kind == "flat" else (0.01, 0.03, 0.04, 0.05)
+        summary = write_run(
+            folder, backtest, bars=folder.parent / "EURUSD_H1.csv", folds=folds(*sizes)
+        )
         if kind == "forward":
             add_forward_test(folder, FORWARD)
         return Report(folder, summary, backtest)

@@ -1,16 +1,17 @@
 """Reports of known policies, with no training."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import pytest
 
 from sacmt5.evidence.judge import judge
 from sacmt5.evidence.learning import Learning, PolicyTable
-from sacmt5.evidence.summary import Period, Summary
+from sacmt5.evidence.summary import FoldSummary, Period, Summary
 from sacmt5.export.runtime import ROLES, Port, Signature
 from sacmt5.market.bands import Bands
 from sacmt5.report.write import ForwardFigures, write_report
+from sacmt5.runs.results import with_results
 from tests.evidence.backtests import backtest_of, informed_steps, market_on, simulation
 
 DESKTOP = {"viewport": {"width": 1280, "height": 720}}
@@ -55,6 +56,23 @@ def half_informed(skill=0.22):
     return skill * informed() + np.convolve(noise, np.full(100, 0.05), "same")
 
 
+def folds(*mean_lots):
+    """Half a year each, over the test of `banded`, and one after it."""
+    days = date(2016, 7, 4), date(2017, 1, 2), date(2017, 7, 3), date(2017, 12, 30)
+    return [
+        FoldSummary(
+            first_day=day,
+            learned_bars=9000,
+            trust=float(lots > 0),
+            mean_lots=lots,
+            validation_sharpe=0.3,
+            signals={"move_8h": 0.6, "hour_of_day": 0.25, "distance_from_high_240h": 0.1},
+            test=None,
+        )
+        for day, lots in zip(days, mean_lots, strict=True)
+    ]
+
+
 def drawn(page, title):
     """The lines that a chart now shows, by name, and its layout as Plotly worked it out."""
     chart = page.locator(f".chart[aria-label^='{title}']")
@@ -86,7 +104,8 @@ def summary_of(evidence, **changes):
         "bars_sha256": "0",
         "versions": {"sacmt5": "0"},
     }
-    return Summary(**dict(evidence.judgement) | about | changes)
+    folds = with_results(changes.pop("folds", ()), evidence)
+    return Summary(**dict(evidence.judgement) | about | changes, folds=folds)
 
 
 def write_run(folder, backtest, learning=LEARNING, bars=None, **changes):

@@ -17,7 +17,7 @@ from sacmt5.report import advice
 from sacmt5.report.figures import Page
 from sacmt5.report.write import add_forward_test
 from tests.evidence.backtests import market_on, simulation
-from tests.report.pages import FORWARD, banded, on_each_screen, write_run
+from tests.report.pages import FORWARD, banded, folds, on_each_screen, write_run
 
 
 def is_on_the_first_screen(page, locator):
@@ -108,7 +108,32 @@ def test_commands_name_the_finished_folder_and_follow_it_when_it_moves(report, t
     assert commands_in(moved)[0] == ["reconcile", str(moved), "JOURNAL"]
 
 
-def test_a_policy_that_the_spread_limit_kept_flat_says_so(tmp_path):
-    write_run(tmp_path, banded(1, market_on(simulation().bars[:3000], Costs(spread_bp=11))))
+@on_each_screen
+def test_a_last_fold_that_is_flat_is_on_the_first_screen_beside_the_others(
+    visit, report, tmp_path, screen
+):
+    write_run(tmp_path, report("edge").backtest, folds=folds(0.01, 0.03, 0.04, 0))
+    page = visit(tmp_path, screen)
+    assert is_on_the_first_screen(page, page.get_by_text("From 2017-12-30 the EA is flat"))
+    assert commands_in(tmp_path)[0] == ["retrain", str(tmp_path), "BARS"]
+    assert page.locator(".folds .size").all_inner_texts() == ["0.000", "0.040", "0.030", "0.010"]
+    assert "move_8h 60%" in page.inner_text(".folds tbody tr:last-child")
+    marks = page.evaluate("document.querySelector('.zooms').layout.shapes")
+    assert [mark["x0"] for mark in marks if mark["type"] == "line"] == ["2017-01-02", "2017-07-03"]
+    assert page.locator(".legendtext", has_text="A new fold").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("wanted", "costs", "sizes", "said"),
+    [
+        (1, Costs(spread_bp=11), (), "The spread limit is 10 basis points"),
+        (0, None, (0, 0, 0, 0), "No fold found a signal sure enough"),
+        (0, None, (0, 0, 0, 0.05), "The tested folds held nothing, so it risks more"),
+        (0, None, (), "The policy asked for none"),
+    ],
+)
+def test_a_flat_policy_says_why(tmp_path, wanted, costs, sizes, said):
+    backtest = banded(wanted, market_on(simulation().bars, costs))
+    write_run(tmp_path, backtest, folds=folds(*sizes) if sizes else ())
     page = html.fromstring((tmp_path / "report.html").read_bytes())
-    assert "The spread limit is 10 basis" in page.get_element_by_id("verdict").text_content()
+    assert said in page.get_element_by_id("verdict").text_content()

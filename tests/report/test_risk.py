@@ -54,7 +54,7 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     for lots in (0.04, 0.37, 2):
         type_in(page, lots=lots)
         real = at_size(backtest, lots)
-        assert losses_on(page) == pytest.approx(losses_of(real.judgement), rel=0.005)
+        assert losses_on(page) == pytest.approx(losses_of(real.judgement), rel=0.001, abs=0.02)
     assert real.judgement.test.max_drawdown != pytest.approx(20 * tested.test.max_drawdown, rel=0.1)
 
     worst = trading_days(real.books)[real.books["day_loss"].argmax()]
@@ -78,7 +78,7 @@ def test_stops_are_booked_as_the_simulator_books_them(visit, tmp_path):
 def test_a_trained_runs_report_agrees_with_evaluate(
     visit, trained_run, trained_bars_file, tmp_path
 ):
-    start = trained_run.summary.tested.first.date()
+    start = trained_run.summary.folds[0].first_day
     larger = evaluate(
         trained_run.folder,
         trained_bars_file,
@@ -88,7 +88,7 @@ def test_a_trained_runs_report_agrees_with_evaluate(
     )
     page = visit(trained_run.folder)
     type_in(page, lots=2)
-    assert losses_on(page) == pytest.approx(losses_of(larger.summary), rel=0.02)
+    assert losses_on(page) == pytest.approx(losses_of(larger.summary), rel=0.005)
 
 
 @on_each_screen

@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
+from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.metrics import NORMAL, Z, hurdle
 from sacmt5.evidence.objections import SETTLED_BY_TICKS
 from sacmt5.evidence.summary import Summary
 from sacmt5.evidence.verdict import USEFUL_SHARPE
 from sacmt5.report.figures import Page
+from sacmt5.report.folds import goes_flat, outgrows_the_test, what_trades_next
 
 LONGEST_HISTORY_YEARS = 50
 SPREAD_OBJECTIONS = frozenset({"assumed_spread", "no_spread"})
@@ -31,6 +35,10 @@ def command(*words: str) -> str:
     return " ".join(("sacmt5", *quoted))
 
 
+def retrain(page: Page) -> str:
+    return command("retrain", page.run_path or "RUN", page.bars_path or "BARS")
+
+
 def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
     """The test in which a true Sharpe ratio passes the luck check with this chance.
 
@@ -39,10 +47,36 @@ def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
     return ((hurdle(tries) + NORMAL.inv_cdf(chance)) / sharpe) ** 2
 
 
+def flat_reason(run: Summary, result: BacktestResult, unrounded: pd.DataFrame | None) -> str:
+    market = result.backtest.market
+    if result.books["target_steps"].any():
+        return (
+            "It asked for positions, but the rules let none open. The spread limit is "
+            f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
+        )
+    if unrounded is not None and unrounded["steps"].any():
+        return (
+            f"Its largest was {unrounded['position'].abs().max():.1%} of the full size, which at "
+            f"{market.max_lots:g} lots rounds to nothing. A larger --max-lots would trade."
+        )
+    if tested := [fold.validation_sharpe for fold in run.folds if fold.test]:
+        return (
+            "No fold found a signal sure enough to pay its costs. On held-out learning bars, the "
+            f"best had a Sharpe ratio of {max(tested):z.2f}."
+        )
+    if run.folds:
+        return f"These bars end before its first fold starts, on {run.folds[0].first_day}."
+    return "The policy asked for none on any bar."
+
+
 def notices(run: Summary, page: Page) -> Iterator[tuple[str, str]]:
     """Each has a few bold words, and then a sentence."""
-    if not run.test.trades:
+    if not run.test.trades:  # A run of format 1 gives the reason among its notes.
         yield "It never opened a position.", page.flat_reason or " ".join(run.notes)
+    if goes_flat(run):
+        yield "It will not trade next.", what_trades_next(run)
+    elif outgrows_the_test(run):
+        yield "It will trade more than it did.", what_trades_next(run)
     if run.refit:
         yield (
             "These models learned from the test bars too.",
@@ -71,8 +105,15 @@ def next_steps(run: Summary, page: Page) -> list[Step]:
                 (command("run", "EURUSD"), command("train", "EURUSD_H1.csv")),
             )
         ]
+    wait = Step(
+        "Wait for newer bars",
+        "The EA has nothing to trade on now. Once the history has grown, add a fold on it.",
+        (retrain(page),),
+    )
+    if run.verdict == "edge" and goes_flat(run):
+        return [wait]
     if run.verdict == "edge":
-        steps = _toward_an_account(run, folder, forward_tested=bool(page.forward))
+        steps = _toward_an_account(run, page, folder)
         return [step._replace(title=f"{n}. {step.title}") for n, step in enumerate(steps, 1)]
     no_fishing = Step(
         "Don't try seeds or settings until one passes",
@@ -81,7 +122,11 @@ def next_steps(run: Summary, page: Page) -> list[Step]:
     if run.verdict == "no-edge":
         return [_other_symbols(run), _more_years(run, folder), no_fishing]
 
-    ways = [_more_years(run, folder), _other_symbols(run), _shadow(folder)]
+    ways = [
+        _more_years(run, folder),
+        _other_symbols(run),
+        wait if goes_flat(run) else _shadow(folder),
+    ]
     spreads = _real_spreads(run, folder, bars)
     ways.insert(0 if SPREAD_OBJECTIONS.intersection(run.objections) else 2, spreads)
     if _ticks_would_settle_it(run):
@@ -139,8 +184,8 @@ def _ticks_would_settle_it(run: Summary) -> bool:
     return is_beyond_luck and bool(run.objections) and SETTLED_BY_TICKS.issuperset(run.objections)
 
 
-def _toward_an_account(run: Summary, folder: str, *, forward_tested: bool) -> Iterator[Step]:
-    if not forward_tested:
+def _toward_an_account(run: Summary, page: Page, folder: str) -> Iterator[Step]:
+    if not page.forward:
         yield Step(
             "Test the EA on your broker's ticks",
             "Beside a MetaTrader 5 terminal, build the EA and run the Strategy Tester. Its result "
@@ -149,7 +194,7 @@ def _toward_an_account(run: Summary, folder: str, *, forward_tested: bool) -> It
         )
     yield Step(
         "Trade it on a demo account for some months",
-        ("If the Strategy Tester below agrees with Python, attach" if forward_tested else "Attach")
+        ("If the Strategy Tester below agrees with Python, attach" if page.forward else "Attach")
         + " the EA to a chart. Then check its journal, which is in the terminal's "
         f"Common\\Files\\sacmt5\\{run.name}.",
         (command("reconcile", folder, "JOURNAL"), command("watch", folder, "JOURNAL")),
@@ -159,6 +204,12 @@ def _toward_an_account(run: Summary, folder: str, *, forward_tested: bool) -> It
         "Hold the assumptions below against your broker's terms. Under Risk in money, find a size "
         "whose bad year you could sit through.",
     )
+    if run.folds:
+        yield Step(
+            "Retrain about once a year",
+            "Bring the history up to date, and add a fold on it. The earlier ones don't change.",
+            (retrain(page),),
+        )
 
 
 def _more_years(run: Summary, folder: str) -> Step:

@@ -11,6 +11,15 @@ def signals_in_words(fold: FoldSummary) -> str:
     return ", ".join(f"{name} {share:.0%}" for name, share in fold.signals.items()) or "-"
 
 
+def goes_flat(summary: Summary) -> bool:
+    return bool(summary.folds) and not summary.folds[-1].mean_lots
+
+
+def outgrows_the_test(summary: Summary) -> bool:
+    sizes = [fold.mean_lots for fold in summary.folds]
+    return bool(sizes) and sizes[-1] > MUCH_LARGER * max(sizes[:-1])
+
+
 def what_trades_next(summary: Summary) -> str:
     """Of a run with folds. The last one learned from every bar, and is what a live EA uses."""
     *earlier, last = summary.folds
@@ -24,7 +33,7 @@ def what_trades_next(summary: Summary) -> str:
     if last.trust < 1:
         size += f", which is {last.trust:.0%} of its usual size, since the evidence is weak"
     largest = max(fold.mean_lots for fold in earlier)
-    if last.mean_lots <= MUCH_LARGER * largest:
+    if not outgrows_the_test(summary):
         return f"{size}."
     tested = f"at most {largest:.2g}" if largest else "nothing"
     return f"{size}. The tested folds held {tested}, so it risks more than the test shows."

@@ -1,6 +1,7 @@
 """Charts of what the policy did on the test bars."""
 
 import calendar
+from collections.abc import Sequence
 from html import escape
 
 import pandas as pd
@@ -8,10 +9,12 @@ import pandas as pd
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.metrics import drawdowns
 from sacmt5.evidence.risk import trading_days
+from sacmt5.evidence.summary import FoldSummary
 from sacmt5.market.simulator import CHARGES
 from sacmt5.report.figures import (
     BLUE,
     GREEN,
+    GREY,
     OTHERS,
     RED,
     SHADE,
@@ -26,13 +29,13 @@ from sacmt5.report.figures import (
 from sacmt5.report.labels import BASELINES
 
 
-def trading_charts(result: BacktestResult) -> dict[str, Chart]:
+def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict[str, Chart]:
     """A policy that never traded gets only the charts that would have something on them.
 
     A trace's `meta` names the line in `bars.js` that takes its place once the chart is zoomed.
     """
     books, market = result.books, result.backtest.market
-    charts = {"equity": _equity(result), "price": _price(result)}
+    charts = {"equity": _equity(result, folds), "price": _price(result)}
     if not result.judgement.test.trades:
         return charts
 
@@ -86,7 +89,7 @@ def forward_chart(figures: ForwardFigures, currency: str) -> Chart:
     )
 
 
-def _equity(result: BacktestResult) -> Chart:
+def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
     deposit = result.backtest.market.rules.deposit
 
     def percent(books: pd.DataFrame) -> "pd.Series[float]":
@@ -99,7 +102,8 @@ def _equity(result: BacktestResult) -> Chart:
         for (name, books), colour in zip(others.items(), OTHERS, strict=False)
     ]
     traces.append(line("This policy", tested, BLUE, width=2.5, legendrank=1, meta="profit"))
-    shapes = []
+    changes = [str(fold.first_day) for fold in folds if fold.test][1:]
+    shapes = [_new_fold(day, in_legend=day == changes[0]) for day in changes]
     caption = "Every line starts from zero on the first day shown. Click a name to hide its line."
     if result.learn_books is not None:
         learned = percent(result.learn_books)
@@ -118,6 +122,12 @@ def _equity(result: BacktestResult) -> Chart:
         zooms=True,
         rebased=True,
     )
+
+
+def _new_fold(day: str, *, in_legend: bool) -> Plotly:
+    place = {"x0": day, "x1": day, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    legend = {"name": "A new fold", "legendgroup": "folds", "showlegend": in_legend}
+    return place | legend | {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dash"}}
 
 
 def _shaded(name: str, days: list[str]) -> Plotly:

@@ -3,7 +3,6 @@
 from importlib.resources import files
 from pathlib import Path
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ValidationError
 
@@ -14,7 +13,7 @@ from sacmt5.evidence.learning import Learning
 from sacmt5.evidence.risk import unrounded_books
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import final_path, write_whole
-from sacmt5.report import advice, ideas, labels
+from sacmt5.report import advice, folds, ideas, labels
 from sacmt5.report.figures import ForwardFigures, Page
 from sacmt5.report.learning_charts import importance_chart, learning_charts
 from sacmt5.report.tape import tape_of
@@ -40,10 +39,10 @@ def write_report(
     if backtest.sized_policy:
         unrounded = unrounded_books(backtest.market, backtest.sized_policy, backtest.test)
     page = Page(
-        charts=trading_charts(result),
+        charts=trading_charts(result, summary.folds),
         monthly_returns=monthly_returns(result),
         tape=tape_of(result, unrounded) if traded else None,
-        flat_reason=None if traded else _flat_reason(result, unrounded),
+        flat_reason=None if traded else advice.flat_reason(summary, result, unrounded),
         learning=learning,
         run_path=str(final_path(run)),
         bars_path=str(bars.resolve()) if bars else None,
@@ -85,22 +84,6 @@ def render(template: str, **context: object) -> str:
     return templates.get_template(template).render(plotly_js=plotly_js, **context)
 
 
-def _flat_reason(result: BacktestResult, unrounded: pd.DataFrame | None) -> str | None:
-    """Where it wanted to trade, and could not."""
-    market = result.backtest.market
-    if result.books["target_steps"].any():
-        return (
-            "It asked for positions, but the rules let none open. The spread limit is "
-            f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
-        )
-    if unrounded is not None and unrounded["steps"].any():
-        return (
-            f"Its largest was {unrounded['position'].abs().max():.1%} of the full size, which at "
-            f"{market.max_lots:g} lots rounds to nothing. A larger --max-lots would trade."
-        )
-    return None
-
-
 def _write(folder: Path, summary: Summary, page: Page) -> Path:
     html = render(
         "report.html",
@@ -110,6 +93,7 @@ def _write(folder: Path, summary: Summary, page: Page) -> Path:
         labels=labels,
         advice=advice,
         ideas=ideas,
+        folds=folds,
         forward_chart=forward_chart,
         learning_charts=learning_charts,
         importance_chart=importance_chart,

@@ -17,7 +17,7 @@ from sacmt5.market.market import Market
 from sacmt5.market.simulator import Policy, simulate
 
 RESAMPLED_YEARS = 1000
-UNROUNDED_STEPS = 10_007
+UNROUNDED_STEPS = 1_000_003
 """A prime, so that a position never falls halfway between two lot steps of another size."""
 
 

@@ -93,5 +93,5 @@ def without_guards(market: Market) -> Market:
 
 def without_halts(market: Market) -> Market:
     """The same market with loss limits that only watch, since a halt would cut a test short."""
-    off = {"daily_loss_percent": 0.0, "max_drawdown_percent": 0.0}
+    off = {"daily_loss_percent": 0.0, "max_drawdown_percent": 0.0, "max_loss_percent": 0.0}
     return replace(market, rules=market.rules.model_copy(update=off))
