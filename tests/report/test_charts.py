@@ -19,7 +19,8 @@ def days_shown(page):
 
 def rows_of(page):
     rows = page.locator("#reader tbody tr")
-    return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.innerText))")
+    cells = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.innerText))")
+    return [[" ".join(cell.split()) for cell in row] for row in cells]
 
 
 def plot_area(page):
@@ -69,9 +70,8 @@ def test_a_day_that_averages_flat_shows_both_sides_and_its_stop(visit, tmp_path)
     write_run(tmp_path, backtest_of(targets, market, learn=range(0), test=range(20, 49)))
     page = visit(tmp_path)
     page.fill(".ranges input", "2024-01-03")
-    assert (
-        "-27.50 USD after costs, with 3 orders. At most long 0.10 and short 0.05"
-        in page.inner_text("#reader")
+    assert "-27.50 USD after costs, with 3 orders. At most long 0.10 and short 0.05" in " ".join(
+        page.inner_text("#reader").split()
     )
     assert rows_of(page)[3:6] == [
         ["03:00", "1.10000", "Buy 0.10", "Long 0.10", "0.00"],

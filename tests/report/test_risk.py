@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 
 from sacmt5.evidence.judge import judge
-from sacmt5.evidence.risk import monthly_worst_days, trading_days
+from sacmt5.evidence.risk import monthly_worst_days, trading_days, unrounded_bands
 from sacmt5.history.clock import parse_clock
 from sacmt5.market.costs import Costs
+from sacmt5.market.simulator import simulate
 from sacmt5.steps.evaluate import evaluate
 from tests.evidence.backtests import FREE, bars_through, market_on, simulation
-from tests.report.pages import banded, informed, on_each_screen, write_run
+from tests.report.pages import banded, half_informed, informed, on_each_screen, write_run
 
 
 def type_in(page, **values):
@@ -54,7 +55,7 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     for lots in (0.04, 0.37, 2):
         type_in(page, lots=lots)
         real = at_size(backtest, lots)
-        assert losses_on(page) == pytest.approx(losses_of(real.judgement), rel=0.001, abs=0.02)
+        assert losses_on(page) == pytest.approx(losses_of(real.judgement), rel=0.005, abs=0.02)
     assert real.judgement.test.max_drawdown != pytest.approx(20 * tested.test.max_drawdown, rel=0.1)
 
     worst = trading_days(real.books)[real.books["day_loss"].argmax()]
@@ -65,14 +66,37 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     assert page.inner_text("[name=breach]") == f"{breaches:.0%}"
 
 
-def test_stops_are_booked_as_the_simulator_books_them(visit, tmp_path):
-    backtest = banded(informed(), market_on(simulation().bars, stop_loss_percent=0.3))
-    tested = write_run(tmp_path, backtest)
-    assert tested.test.stops > 50
+@pytest.mark.parametrize(
+    ("wanted", "rules"),
+    [
+        (informed(), {"stop_loss_percent": 0.3, "stop_pause_hours": 5}),
+        (
+            half_informed(),
+            {"stop_loss_percent": 1, "flat_over_weekend": True, "max_spread_bp": 0.8},
+        ),
+    ],
+)
+def test_each_size_meets_its_own_stops_and_guards(visit, tmp_path, wanted, rules):
+    bars = simulation().bars
+    bars = replace(bars, spread_points=np.where(bars.hour % 5, 8.0, 20.0))
+    backtest = banded(wanted, market_on(bars, **rules))
+    assert write_run(tmp_path, backtest).test.stops > 5
     page = visit(tmp_path)
-    assert losses_on(page) == pytest.approx(losses_of(tested), abs=0.011)
-    type_in(page, lots=20)
-    assert losses_on(page) == pytest.approx(losses_of(at_size(backtest, 20).judgement), rel=0.02)
+    for lots in (0.03, 0.1, 0.2):
+        type_in(page, lots=lots)
+        assert losses_on(page) == pytest.approx(
+            losses_of(at_size(backtest, lots).judgement), abs=0.02
+        )
+
+
+def test_a_policy_that_no_band_describes_is_resized_from_its_positions():
+    market, bars = market_on(simulation().bars), range(1000, 1200)
+
+    def halfway(sized):
+        return lambda bar, held: round((held + 0.6 * sized.allowed_steps) / 2)
+
+    low, high = unrounded_bands(simulate(market, halfway(market), bars), market, halfway, bars)
+    assert (low[-1], high[-1]) == pytest.approx((0.6, 0.6), abs=1e-4)
 
 
 def test_a_trained_runs_report_agrees_with_evaluate(

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.metrics import NORMAL, Z, hurdle
 from sacmt5.evidence.objections import SETTLED_BY_TICKS
 from sacmt5.evidence.summary import Summary
 from sacmt5.evidence.verdict import USEFUL_SHARPE
+from sacmt5.market.bands import Bands
 from sacmt5.report.figures import Page
 from sacmt5.report.folds import goes_flat, outgrows_the_test, what_trades_next
 
@@ -47,17 +46,17 @@ def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
     return ((hurdle(tries) + NORMAL.inv_cdf(chance)) / sharpe) ** 2
 
 
-def flat_reason(run: Summary, result: BacktestResult, unrounded: pd.DataFrame | None) -> str:
+def flat_reason(run: Summary, result: BacktestResult, unrounded: Bands | None) -> str:
     market = result.backtest.market
     if result.books["target_steps"].any():
         return (
             "It asked for positions, but the rules let none open. The spread limit is "
             f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
         )
-    if unrounded is not None and unrounded["steps"].any():
+    if unrounded and (largest := abs(unrounded.follow()).max()):
         return (
-            f"Its largest was {unrounded['position'].abs().max():.1%} of the full size, which at "
-            f"{market.max_lots:g} lots rounds to nothing. A larger --max-lots would trade."
+            f"Its largest was {largest:.1%} of the full size, which at "
+            f"{market.max_lots:g} lots rounds to nothing. More lots would trade."
         )
     if tested := [fold.validation_sharpe for fold in run.folds if fold.test]:
         return (
@@ -74,7 +73,7 @@ def notices(run: Summary, page: Page) -> Iterator[tuple[str, str]]:
     if not run.test.trades:  # A run of format 1 gives the reason among its notes.
         yield "It never opened a position.", page.flat_reason or " ".join(run.notes)
     if goes_flat(run):
-        yield "It will not trade next.", what_trades_next(run)
+        yield "Flat from now on.", what_trades_next(run)
     elif outgrows_the_test(run):
         yield "It will trade more than it did.", what_trades_next(run)
     if run.refit:

@@ -60,7 +60,7 @@ class Page(Record):
 
     @property
     def resizes(self) -> bool:
-        return self.tape is not None and "unrounded" in self.tape.columns
+        return self.tape is not None and "band_low" in self.tape.columns
 
     @model_validator(mode="before")
     @classmethod

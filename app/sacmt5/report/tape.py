@@ -4,16 +4,20 @@ import base64
 import zlib
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from sacmt5.evidence import risk
 from sacmt5.evidence.books import by_day, carried_steps
 from sacmt5.evidence.judge import BacktestResult
+from sacmt5.market.bands import Bands
+from sacmt5.market.simulator import bar_records, opening_state
+from sacmt5.market.trading import State
 from sacmt5.record import Record
 
 NO_EXIT, STOP, LAST_BAR = range(3)
 """How a position ended within its bar. A last bar is the test's, or the one before a hole."""
+BAR_ENDS = ("low", "high", "close")
+FLAGS = ("frozen", "too_wide", "weekend", "before_hole")
 
 
 class Column(Record):
@@ -21,7 +25,7 @@ class Column(Record):
     running: bool
     """Each number is the change from the one before."""
     data: str
-    """Whole units as float64, with all the first bytes, then all the second, deflated."""
+    """Whole units 0, -1, 1, -2 as 0, 1, 2, 3: all their first bytes, then the second, deflated."""
 
 
 class Tape(Record):
@@ -29,78 +33,76 @@ class Tape(Record):
 
     currency: str
     deposit: float
-    point: float
-    lot_step: float
     allowed_steps: int
-    money_per_price_per_lot: float
     bar_seconds: int
     month_days: int
     block_days: int
     blocks_a_year: int
     columns: dict[str, Column]
 
+    # As in the simulator's `State`.
+    point: float
+    lot_step: float
+    money_per_price_per_step: float
+    stop_loss_percent: float
+    stop_pause_seconds: float
+    seconds_to_stop: float
 
-def tape_of(result: BacktestResult, unrounded: pd.DataFrame | None) -> Tape:
-    """`unrounded` holds the same policy's books at a size that rounds nothing away."""
+
+def tape_of(result: BacktestResult, unrounded: Bands | None) -> Tape:
     books, market, test = result.books, result.backtest.market, result.backtest.test
-    contract, rows = market.contract, slice(test.start, test.stop)
-    bars, rates = market.bars[rows], market.cost_rates
-    points = bars.open / contract.point
+    contract, bars = market.contract, bar_records(market, test, loss_limits=True)
+    points = bars["open"] / contract.point
     tick = contract.point / (1 if np.allclose(points, points.round(), 0, 1e-3) else 100)
-    dust = contract.point * contract.money_per_price_per_lot / 1e4
-    """Of one lot's money: too little to add up to a cent."""
-
-    def exits(of: pd.DataFrame) -> tuple[Column, Column]:
-        closed = (of["steps"] - carried_steps(of)).to_numpy()
-        kind = np.where(of["stopped"] & ~market.before_hole[rows], STOP, LAST_BAR)
-        money_per_price = closed * contract.lot_step * contract.money_per_price_per_lot
-        move = of["gross"] / np.where(closed, money_per_price, np.inf)
-        return _packed(np.where(closed, kind, NO_EXIT)), _packed(move, contract.point / 1e4)
-
+    closed = (books["steps"] - carried_steps(books)).to_numpy()
+    exits = np.where(books["stopped"] & ~bars["before_hole"], STOP, LAST_BAR)
+    money_per_price = closed * contract.lot_step * contract.money_per_price_per_lot
     columns = {
-        "time": _packed(bars.time.astype(np.int64), running=True),
+        "time": _packed(bars["seconds"], running=True),
         "day": _packed(risk.trading_days(books).astype(np.int64), running=True),
-        "bid": _packed(bars.open, tick, running=True),
+        "bid": _packed(bars["open"], tick, running=True),
         "profit": _packed(books["net"].cumsum(), 1e-4, running=True),
+        "exit": _packed(np.where(closed, exits, NO_EXIT)),
+        "exit_move": _packed(books["gross"] / np.where(closed, money_per_price, np.inf), tick),
         **{name: _packed(books[name]) for name in ("steps", "orders", "stopped")},
     }
-    columns["exit"], columns["exit_move"] = exits(books)
     blocks, starts = risk.resampled_years(by_day(books["net"]), market)
-    if unrounded is not None:
-        prices = (bars.open, bars.high, bars.low, bars.close)
-        columns["unrounded_exit"], columns["unrounded_exit_move"] = exits(unrounded)
+    if unrounded:
+        # Of one lot's money, and too little to add up to a cent.
+        dust = contract.point * contract.money_per_price_per_lot / 1e4
+        rates, fine_step = bars["cost_rates"], 1 / risk.UNROUNDED_STEPS
         columns |= {
-            "unrounded": _packed(unrounded["position"], 1 / risk.UNROUNDED_STEPS, running=True),
-            "limit_day": _packed(risk.limit_days(market, test).astype(np.int64), running=True),
-            "to_low": _packed(np.min(prices, axis=0) - bars.open, tick),
-            "to_high": _packed(np.max(prices, axis=0) - bars.open, tick),
-            "to_close": _packed(bars.close - bars.open, tick),
-            "spread": _packed(market.spread_points[rows] * contract.point, contract.point / 1e3),
-            "commission": _packed(rates.commission_per_lot[rows], dust),
-            "slippage": _packed(rates.slippage_per_lot_squared[rows], dust / 100),
-            "swap_long": _packed(rates.swap_long_per_lot[rows], dust),
-            "swap_short": _packed(rates.swap_short_per_lot[rows], dust),
+            "band_low": _packed(unrounded.low, fine_step),
+            "band_width": _packed(unrounded.high - unrounded.low, fine_step),
+            "limit_day": _packed(bars["limit_day"], running=True),
+            **{f"to_{end}": _packed(bars[end] - bars["open"], tick) for end in BAR_ENDS},
+            **{name: _packed(bars[name]) for name in FLAGS},
+            "spread": _packed(bars["spread"], contract.point / 1e3, running=True),
+            "commission": _packed(rates["commission_per_lot"], dust),
+            "slippage": _packed(rates["slippage_per_lot_squared"], dust / 100),
+            "swap_long": _packed(rates["swap_long_per_lot"], dust),
+            "swap_short": _packed(rates["swap_short_per_lot"], dust),
             "block_starts": _packed(starts.ravel()),
         }
+    terms = opening_state(market, loss_limits=False)[0]
     return Tape(
         currency=contract.account_currency,
         deposit=market.rules.deposit,
-        point=contract.point,
-        lot_step=contract.lot_step,
         allowed_steps=market.allowed_steps,
-        money_per_price_per_lot=contract.money_per_price_per_lot,
-        bar_seconds=bars.timeframe.seconds,
+        bar_seconds=market.bars.timeframe.seconds,
         month_days=risk.month_days(market),
         block_days=blocks.shape[1],
         blocks_a_year=starts.shape[1],
         columns=columns,
+        **{name: terms[name] for name in Tape.model_fields if name in State.__annotations__},
     )
 
 
 def _packed(values: ArrayLike, unit: float = 1, *, running: bool = False) -> Column:
-    units = np.rint(np.asarray(values, np.float64) / unit) + 0.0  # The sum has no -0.
+    units = np.rint(np.asarray(values, np.float64) / unit).astype(np.int64)
     units = np.diff(units, prepend=0) if running else units
-    planes = units.astype("<f8").view(np.uint8).reshape(-1, 8).T.tobytes()
-    return Column(
-        unit=unit, running=running, data=base64.b64encode(zlib.compress(planes, 4)).decode()
-    )
+    zigzag = 2 * abs(units) - (units < 0)
+    planes = zigzag.astype("<u8").view(np.uint8).reshape(-1, 8).T
+    deflate = zlib.compressobj(4, strategy=zlib.Z_FILTERED)
+    packed = deflate.compress(planes.tobytes()) + deflate.flush()
+    return Column(unit=unit, running=running, data=base64.b64encode(packed).decode())

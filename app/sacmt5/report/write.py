@@ -10,7 +10,7 @@ from sacmt5.errors import UserError
 from sacmt5.evidence import verdict
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.learning import Learning
-from sacmt5.evidence.risk import unrounded_books
+from sacmt5.evidence.risk import unrounded_bands
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import final_path, write_whole
 from sacmt5.report import advice, folds, ideas, labels
@@ -37,7 +37,9 @@ def write_report(
     backtest, traded = result.backtest, bool(summary.test.trades)
     unrounded = None
     if backtest.sized_policy:
-        unrounded = unrounded_books(backtest.market, backtest.sized_policy, backtest.test)
+        unrounded = unrounded_bands(
+            result.books, backtest.market, backtest.sized_policy, backtest.test
+        )
     page = Page(
         charts=trading_charts(result, summary.folds),
         monthly_returns=monthly_returns(result),

@@ -12,13 +12,16 @@ from sacmt5.evidence.books import by_day, days_a_year
 from sacmt5.evidence.evaluation import Risk
 from sacmt5.evidence.metrics import drawdowns, resampled_blocks
 from sacmt5.history.bars import Floats, Times
+from sacmt5.market.bands import Bands
 from sacmt5.market.limits import DAILY_LOSS, DRAWDOWN
 from sacmt5.market.market import Market
+from sacmt5.market.policies import BandPolicy, without_guards
 from sacmt5.market.simulator import Policy, simulate
 
 RESAMPLED_YEARS = 1000
-UNROUNDED_STEPS = 1_000_003
+UNROUNDED_STEPS = 100_003
 """A prime, so that a position never falls halfway between two lot steps of another size."""
+LEAST_AGREEMENT = 0.99
 
 
 def assess_risk(books: pd.DataFrame, market: Market, bars: range, policy: Policy) -> Risk:
@@ -66,13 +69,25 @@ def resampled_years(daily: Floats, market: Market) -> tuple[Floats, NDArray[np.i
     return resampled_blocks(daily, days=days_a_year(market), resamples=RESAMPLED_YEARS)
 
 
-def unrounded_books(
-    market: Market, sized_policy: Callable[[Market], Policy], bars: range
-) -> pd.DataFrame:
-    """At so many lot steps that no position is rounded away, as small ones are at a small size."""
+def unrounded_bands(
+    books: pd.DataFrame, market: Market, sized_policy: Callable[[Market], Policy], bars: range
+) -> Bands:
+    """The policy's band at each of those bars, before a small size rounds small positions away.
+
+    Its edges are where the policy takes a full short and a full long. A policy that no band
+    describes, since those don't repeat its `books`, gives its positions instead.
+    """
     max_lots = UNROUNDED_STEPS * market.contract.lot_step
     fine = replace(market, rules=market.rules.model_copy(update={"max_lots": max_lots}))
-    return simulate(fine, sized_policy(fine), bars)
+    policy, ends = sized_policy(fine), (-UNROUNDED_STEPS, UNROUNDED_STEPS)
+    if isinstance(policy, BandPolicy):
+        return Bands(*policy.on(bars).T / UNROUNDED_STEPS)
+    edges = [[held if market.frozen[bar] else policy(bar, held) for held in ends] for bar in bars]
+    low, high = np.transpose(edges) / UNROUNDED_STEPS
+    again = BandPolicy(low * market.allowed_steps, high * market.allowed_steps, bars.start)
+    if (simulate(market, again, bars)["steps"] == books["steps"]).mean() < LEAST_AGREEMENT:
+        low = high = simulate(without_guards(fine), policy, bars)["position"].to_numpy()
+    return Bands(low, high)
 
 
 def trading_days(books: pd.DataFrame) -> Times:
@@ -88,12 +103,12 @@ def _halts(
     """When the daily loss limit would have tripped, and when the drawdown limit would have."""
     halted = simulate(market, policy, bars, loss_limits=True)["halted"].to_numpy()
     time, daily = market.bars.time[bars.start : bars.stop], halted == DAILY_LOSS
-    first_of_its_day = np.unique(limit_days(market, bars)[daily], return_index=True)[1]
+    first_of_its_day = np.unique(_limit_day(market, bars)[daily], return_index=True)[1]
     for_good = time[halted == DRAWDOWN].tolist()
     return tuple(time[daily][first_of_its_day].tolist()), for_good[0] if for_good else None
 
 
-def limit_days(market: Market, bars: range) -> Times:
+def _limit_day(market: Market, bars: range) -> Times:
     """The daily limit's day runs on the server's clock, from `day_start_hour`."""
     server_time = market.clock.to_server(market.bars.time[bars.start : bars.stop])
     return (server_time - np.timedelta64(market.rules.day_start_hour, "h")).astype("datetime64[D]")

@@ -34,8 +34,8 @@ class Account:
         self, market: Market, *, last_bar: int, first_bar: int = 0, loss_limits: bool = False
     ) -> None:
         self.market, self.bars = market, range(first_bar, last_bar + 1)
-        self._state = _opening_state(market, loss_limits)
-        self._bars = _bar_records(market, self.bars, loss_limits)
+        self._state = opening_state(market, loss_limits)
+        self._bars = bar_records(market, self.bars, loss_limits)
         self._entries = records(Entry, len(self.bars))
         self._frozen = self._bars["frozen"]
 
@@ -92,7 +92,7 @@ def _compiled() -> ModuleType:
     return compiled
 
 
-def _opening_state(market: Market, loss_limits: bool) -> Records:
+def opening_state(market: Market, loss_limits: bool) -> Records:
     contract, rules = market.contract, market.rules
     limits = records(
         LossLimits,
@@ -119,7 +119,7 @@ def _opening_state(market: Market, loss_limits: bool) -> Records:
     )
 
 
-def _bar_records(market: Market, wanted: range, loss_limits: bool) -> Records:
+def bar_records(market: Market, wanted: range, loss_limits: bool) -> Records:
     part, rules, point = slice(wanted.start, wanted.stop), market.rules, market.contract.point
     bars, spread = market.bars[part], market.spread_points[part] * point
     prices = (bars.open, bars.high, bars.low, bars.close)

@@ -6,10 +6,13 @@ const tape = stored(document.getElementById("tape"));
 async function unpacked({ unit, running, data }) {
   const packed = new Blob([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))]);
   const planes = new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
-  const count = planes.length / 8, bytes = new Uint8Array(planes.length);
-  for (let plane = 0; plane < 8; plane++) for (let i = 0; i < count; i++) bytes[8 * i + plane] = planes[plane * count + i];
+  const count = planes.length / 8, values = new Float64Array(count);
+  for (let plane = 7; plane >= 0; plane--) for (let i = 0; i < count; i++) values[i] = 256 * values[i] + planes[plane * count + i];
   let sum = 0;
-  return new Float64Array(bytes.buffer).map((value) => unit * (running ? (sum += value) : value));
+  return values.map((zigzag) => {
+    const units = zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2;
+    return unit * (running ? (sum += units) : units);
+  });
 }
 
 const barsReady = Promise.all(
@@ -21,7 +24,7 @@ function written(value, digits, signDisplay = "negative") {
 }
 const decimals = (step) => (step.toFixed(10).replace(/0+$/, "").split(".")[1]).length;
 const inLots = (steps) => written(Math.abs(steps) * tape.lot_step, decimals(tape.lot_step));
-const position = (steps) => (steps ? `${steps > 0 ? "Long" : "Short"} ${inLots(steps)}` : "Flat");
+const position = (steps) => (steps ? `${steps > 0 ? "Long" : "Short"}\u00a0${inLots(steps)}` : "Flat");
 const named = (day) => `${new Date(day * DAY_MS).toUTCString().slice(0, 3)} ${dateOf(day)}`;
 
 function element(tag, content, properties) {
@@ -87,7 +90,7 @@ barsReady.then((bars) => {
   ], { className: "grid" });
 
   function ordersOf(i) {
-    const order = (steps) => `${steps > 0 ? "Buy" : "Sell"} ${inLots(steps)}`;
+    const order = (steps) => `${steps > 0 ? "Buy" : "Sell"}\u00a0${inLots(steps)}`;
     const sent = bought(i) ? [order(bought(i)) + (bars.stopped[i] && !bars.steps[i] ? " (stop)" : "")] : [];
     if (bars.exit[i] === NO_EXIT) return sent.join();
     const why = bars.exit[i] === STOP ? "stop" : "last bar";
@@ -95,7 +98,7 @@ barsReady.then((bars) => {
   }
 
   const byBar = (rows) => table(
-    [["Bar", "New York + 7 h"], ["Bid", "at its open"], ["Order", "lots"], ["Position", "lots"], ["Profit", tape.currency]],
+    [["Bar", "NY + 7 h"], ["Bid", "at open"], ["Order", "lots"], ["Position", "lots"], ["Profit", tape.currency]],
     rows.map((i) => [stampOf(1000 * bars.time[i]).slice(11), price(bars.bid[i]), ordersOf(i), position(bars.steps[i]), money(profit([i]))]),
   );
   const byDay = (rows) => table(
@@ -112,7 +115,7 @@ barsReady.then((bars) => {
     const sides = [1, -1].filter((side) => largest(rows, side)).map((side) => position(side * largest(rows, side)).toLowerCase());
     parts.push(element("p", !rows.length ? "The test has no bars here." : [
       element("b", [money(profit(rows)), ` ${tape.currency}`]),
-      ` after costs, with ${written(count, 0)} order${count === 1 ? "" : "s"}. `,
+      ` after costs${first < timeline.test[0] ? " in the test" : ""}, with ${written(count, 0)} order${count === 1 ? "" : "s"}. `,
       sides.length ? `At most ${sides.join(" and ")} lots. ` : "Flat throughout. ",
       first === last ? linkTo("Its month", () => timeline.showMonth(first)) : "",
     ]));

@@ -21,7 +21,7 @@ function template() {
       margin: { l: 56, r: 8, t: 8, b: 28 },
       xaxis: { ...axis, showgrid: false, zeroline: false, title: { standoff: 6 } },
       yaxis: { ...axis, hoverformat: ",.2f", exponentformat: "none", title: { standoff: 8 } },
-      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { size: 11 }, uirevision: "kept" },
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { size: 11 }, tracegroupgap: 0, uirevision: "kept" },
       modebar: { orientation: "v" },
       hovermode: "x unified",
       hoverlabel: { font: { color: colour("text") } },

@@ -1,38 +1,63 @@
-// Risk at any size: the positions are rounded to that size's lot steps, and booked again.
+// Risk at any size: the policy's band is rounded to that size's lot steps, and the test is traded again.
 
-// The books of market/simulator.py, by day. `net` is the profit, `low` the lowest equity against the
-// day's start, and `loss` the deepest fall as the daily limit measures it.
+// The twin of market/trading.py, with the loss limits only watching. For each day, `net` is the profit,
+// `low` the lowest equity against the day's start, and `loss` the deepest fall as the daily limit sees it.
 function booksAt(bars, allowedSteps) {
-  const tested = allowedSteps === tape.allowed_steps, perPrice = tape.money_per_price_per_lot;
-  const [exit, exitMove] = tested ? [bars.exit, bars.exit_move] : [bars.unrounded_exit, bars.unrounded_exit_move];
-  const days = [];
-  let equity = 0, held = 0, seen = 0, baseline = 0, deepest = 0, peak = 0, drawdown = 0, today;
+  const perPrice = tape.money_per_price_per_step, days = [];
+  let steps = 0, stopPrice = 0, pausedUntil = 0;
+  let equity = 0, seen = 0, baseline = 0, deepest = 0, peak = 0, drawdown = 0, today;
+
   const watch = (value) => {
     seen = value;
     today.low = Math.min(today.low, value - today.start);
     if (baseline - value > deepest) today.loss = Math.max(today.loss, (deepest = baseline - value));
   };
+  const marked = (i, move) => equity + (steps * move - (Math.abs(steps) * bars.spread[i]) / 2) * perPrice;
+  const tradeTo = (i, wanted, move = 0) => {
+    const traded = Math.abs(wanted - steps), lots = traded * tape.lot_step;
+    equity += (steps * move - (traded * bars.spread[i]) / 2) * perPrice - lots * (bars.commission[i] + bars.slippage[i] * lots);
+    steps = wanted;
+  };
+  const isStopped = (i, move, seconds) => {
+    const bid = bars.bid[i] + move, room = steps > 0 ? bid - stopPrice : stopPrice - bid - bars.spread[i];
+    if (!steps || !stopPrice || room > tape.point / 100) return false;
+    pausedUntil = bars.time[i] + seconds + tape.stop_pause_seconds;
+    return true;
+  };
+  const target = (i) => {
+    if (allowedSteps === tape.allowed_steps) return bars.steps[i];
+    const edge = (position) => Math.round(position * allowedSteps);
+    return bars.frozen[i] ? steps : Math.max(edge(bars.band_low[i]), Math.min(steps, edge(bars.band_low[i] + bars.band_width[i])));
+  };
+
   for (let i = 0; i < bars.day.length; i++) {
     if (bars.day[i] !== today?.day) days.push((today = { day: bars.day[i], start: equity, net: 0, low: 0, loss: 0 }));
-    const lots = tape.lot_step * (tested ? bars.steps[i] : Math.round(bars.unrounded[i] * allowedSteps));
-    const halfSpread = (perPrice * bars.spread[i]) / 2;
-    const cost = (traded) => Math.abs(traded) * (halfSpread + bars.commission[i]) + bars.slippage[i] * traded ** 2;
-    const atOpen = equity - Math.abs(held) * halfSpread;
-    if (bars.limit_day[i] !== bars.limit_day[i - 1]) [baseline, deepest] = [Math.max(atOpen, seen), 0];
-    watch(atOpen);
-    equity -= cost(lots - held);
-    if (exit[i] !== STOP) {
-      for (const move of [lots > 0 ? bars.to_low[i] : bars.to_high[i], bars.to_close[i]]) {
-        watch(equity + lots * move * perPrice - Math.abs(lots) * halfSpread);
-      }
+    const gapped = isStopped(i, 0, 0);
+    if (gapped) tradeTo(i, 0);
+    if (bars.limit_day[i] !== bars.limit_day[i - 1]) [baseline, deepest] = [Math.max(marked(i, 0), seen), 0];
+    watch(marked(i, 0));
+
+    let wanted = gapped || bars.weekend[i] ? 0 : target(i);
+    if (bars.too_wide[i] || bars.time[i] < pausedUntil) wanted = Math.max(Math.min(steps, 0), Math.min(wanted, Math.max(steps, 0)));
+    if (wanted && wanted * steps <= 0) {
+      const bid = Number(bars.bid[i].toPrecision(12)); // Python's very number, so that a half rounds the same way.
+      const distance = Math.trunc((bid * tape.stop_loss_percent) / 100 / tape.point + 0.5) * tape.point;
+      stopPrice = distance && bid - Math.sign(wanted) * distance;
     }
-    if (exit[i] !== NO_EXIT) {
-      watch((equity += lots * exitMove[i] * perPrice - cost(lots)));
-    } else if (lots) {
+    tradeTo(i, wanted);
+
+    const worst = steps > 0 ? bars.to_low[i] : bars.to_high[i];
+    if (isStopped(i, worst, tape.seconds_to_stop)) {
+      tradeTo(i, 0, stopPrice - (steps > 0 ? 0 : bars.spread[i]) - bars.bid[i]);
+    } else {
+      watch(marked(i, worst));
+      watch(marked(i, bars.to_close[i]));
+      if (bars.before_hole[i] || i === bars.day.length - 1) tradeTo(i, 0, bars.to_close[i]);
+    }
+    if (steps) {
       const midMove = bars.bid[i + 1] - bars.bid[i] + (bars.spread[i + 1] - bars.spread[i]) / 2;
-      equity += lots * midMove * perPrice - Math.abs(lots) * (lots > 0 ? bars.swap_long[i] : bars.swap_short[i]);
-    }
-    held = exit[i] === NO_EXIT ? lots : 0;
+      equity += steps * midMove * perPrice - Math.abs(steps) * tape.lot_step * (steps > 0 ? bars.swap_long[i] : bars.swap_short[i]);
+    } else watch(equity);
     today.net = equity - today.start;
     drawdown = Math.max(drawdown, (peak = Math.max(peak, equity)) - equity);
   }
