@@ -13,7 +13,16 @@ from sacmt5.evidence.summary import Summary
 from sacmt5.market.policies import replay
 from sacmt5.report.write import add_forward_test
 from tests.evidence.backtests import informed_steps, simulation
-from tests.report.pages import DESKTOP, FORWARD, banded, folds, half_informed, informed, write_run
+from tests.report.pages import (
+    DESKTOP,
+    FORWARD,
+    PHONE,
+    banded,
+    folds,
+    half_informed,
+    informed,
+    write_run,
+)
 
 
 class Report(NamedTuple):
@@ -30,21 +39,33 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a folder's report, and fails the test on any request or console message."""
-    contexts, faults = [], []
+@pytest.fixture(scope="package")
+def tab(browser):
+    """One for each screen, since a new one takes longer to start than a report does to open."""
 
-    def open_report(folder, screen=DESKTOP, **options):
+    @cache
+    def of(is_phone):
         # Far from UTC, so that a date which passes through the reader's zone shows.
-        context = browser.new_context(
-            offline=True, timezone_id="Pacific/Honolulu", **screen | options
-        )
-        contexts.append(context)
-        page = context.new_page()
+        screen = PHONE if is_phone else DESKTOP
+        page, faults = browser.new_page(offline=True, timezone_id="Pacific/Honolulu", **screen), []
         page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda asked: asked.url.startswith("file:") or faults.append(asked.url))
+        return page, faults
+
+    return of
+
+
+@pytest.fixture
+def visit(tab):
+    """Opens a folder's report, and fails the test on any request or console message."""
+    heard = []
+
+    def open_report(folder, screen=DESKTOP, color_scheme="light"):
+        page, faults = tab(screen == PHONE)
+        faults.clear()
+        heard.append(faults)
+        page.emulate_media(color_scheme=color_scheme)
         page.goto((folder / "report.html").as_uri())
         page.evaluate("async () => void (typeof barsReady === 'object' && await barsReady)")
         in_view = page.locator(".chart:not(details .chart)")
@@ -54,9 +75,7 @@ def visit(browser):
         return page
 
     yield open_report
-    for context in contexts:
-        context.close()
-    assert faults == []
+    assert not any(heard)
 
 
 @pytest.fixture(scope="package")

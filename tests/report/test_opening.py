@@ -79,6 +79,7 @@ def test_the_years_quoted_show_an_edge_that_often(chance):
         (-0.2, -1, (), "about 8 years of test like this would rule out", "More years"),
         (0.9, -1, ("assumed_spread",), "half the time", "Real spreads"),
         (2, 1, ("late_fill",), "real prices", "Test it on real ticks"),
+        (2, 1, ("faded",), "only newer bars", "Shadow mode"),
         (2, 1, ("gaps",), "not more of the same bars", "Deal with the check that failed"),
     ],
 )

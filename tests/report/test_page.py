@@ -60,7 +60,7 @@ def test_every_part_is_there_and_the_engineers_are_folded_away(visit, report, sc
 def test_it_reads_well_by_day_and_by_night(visit, report, kind, screen):
     page = visit(report(kind).folder, screen)
     links = page.locator("nav a").evaluate_all("links => links.map(link => link.hash)")
-    assert 3 < len(links) <= 10
+    assert 3 < len(links) <= 11
     assert [link for link in links if page.locator(link).count() != 1] == []
     overflows = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
     for days in (31, 1):

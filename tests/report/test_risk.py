@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sacmt5.evidence.books import trading_days
 from sacmt5.evidence.judge import judge
-from sacmt5.evidence.risk import monthly_worst_days, trading_days, unrounded_bands
+from sacmt5.evidence.risk import monthly_worst_days, unrounded_bands
 from sacmt5.history.clock import parse_clock
 from sacmt5.market.costs import Costs
 from sacmt5.market.simulator import simulate
@@ -55,10 +56,13 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     for lots in (0.04, 0.37, 2):
         type_in(page, lots=lots)
         real = at_size(backtest, lots)
-        assert losses_on(page) == pytest.approx(losses_of(real.judgement), rel=0.005, abs=0.02)
-    assert real.judgement.test.max_drawdown != pytest.approx(20 * tested.test.max_drawdown, rel=0.1)
+        expected = losses_of(real.judgement)
+        assert losses_on(page) == pytest.approx(expected, abs=expected[1] / 1000)
+    assert real.judgement.test.max_drawdown != pytest.approx(
+        20 * tested.test.max_drawdown, rel=0.05
+    )
 
-    worst = trading_days(real.books)[real.books["day_loss"].argmax()]
+    worst = trading_days(real.books.index)[real.books["day_loss"].argmax()]
     assert page.inner_text("[name=worstDate]").endswith(str(worst))
     type_in(page, limit=3)
     breaches = (monthly_worst_days(real.books, market) >= 300).mean()

@@ -121,11 +121,10 @@ def next_steps(run: Summary, page: Page) -> list[Step]:
     if run.verdict == "no-edge":
         return [_other_symbols(run), _more_years(run, folder), no_fishing]
 
-    ways = [
-        _more_years(run, folder),
-        _other_symbols(run),
-        wait if goes_flat(run) else _shadow(folder),
-    ]
+    onward = wait if goes_flat(run) else _shadow(folder)
+    if "faded" in run.objections:
+        return [onward, _other_symbols(run), no_fishing]
+    ways = [_more_years(run, folder), _other_symbols(run), onward]
     spreads = _real_spreads(run, folder, bars)
     ways.insert(0 if SPREAD_OBJECTIONS.intersection(run.objections) else 2, spreads)
     if _ticks_would_settle_it(run):
@@ -147,6 +146,8 @@ def _what_would_settle_it(run: Summary) -> str:
         return (
             "real prices. The profit is more than luck, but these bars can't show that it is real."
         )
+    if "faded" in run.objections:
+        return "only newer bars. The edge that it had has faded, and older years can't revive it."
     if _only_checks_stand_in_the_way(run):
         return "not more of the same bars. The evidence below says what stands in the way."
     if "activity" in run.objections:
@@ -253,6 +254,6 @@ def _shadow(folder: str) -> Step:
     return Step(
         "Shadow mode",
         "With its Shadow input on, the EA decides on live prices and sends no order. That risks "
-        "nothing, and gathers a year of evidence a year.",
+        "nothing, and the new bars can confirm an edge. Expect that to take years.",
         (command("compile", folder), command("watch", folder, "JOURNAL")),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sacmt5.evidence import risk
-from sacmt5.evidence.books import by_day, carried_steps
+from sacmt5.evidence.books import by_day, carried_steps, trading_days
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.market.bands import Bands
 from sacmt5.market.simulator import bar_records, opening_state
@@ -59,7 +59,7 @@ def tape_of(result: BacktestResult, unrounded: Bands | None) -> Tape:
     money_per_price = closed * contract.lot_step * contract.money_per_price_per_lot
     columns = {
         "time": _packed(bars["seconds"], running=True),
-        "day": _packed(risk.trading_days(books).astype(np.int64), running=True),
+        "day": _packed(trading_days(books.index).astype(np.int64), running=True),
         "bid": _packed(bars["open"], tick, running=True),
         "profit": _packed(books["net"].cumsum(), 1e-4, running=True),
         "exit": _packed(np.where(closed, exits, NO_EXIT)),

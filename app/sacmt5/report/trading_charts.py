@@ -6,9 +6,9 @@ from html import escape
 
 import pandas as pd
 
+from sacmt5.evidence.books import trading_days
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.metrics import drawdowns
-from sacmt5.evidence.risk import trading_days
 from sacmt5.evidence.summary import FoldSummary
 from sacmt5.market.simulator import CHARGES
 from sacmt5.report.figures import (
@@ -72,7 +72,7 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
 
 def monthly_returns(result: BacktestResult) -> dict[int, dict[int, float]]:
     """Shares of the deposit, by year and then by month."""
-    time = pd.DatetimeIndex(trading_days(result.books))
+    time = pd.DatetimeIndex(trading_days(result.books.index))
     shares = result.books["net"] / result.backtest.market.rules.deposit
     sums = shares.groupby([time.year, time.month]).sum()
     return {year: sums[year].to_dict() for year in time.year.unique()}
@@ -93,7 +93,7 @@ def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
     deposit = result.backtest.market.rules.deposit
 
     def percent(books: pd.DataFrame) -> "pd.Series[float]":
-        return 100 * books["net"].groupby(trading_days(books)).sum().cumsum() / deposit
+        return 100 * books["net"].groupby(trading_days(books.index)).sum().cumsum() / deposit
 
     tested = percent(result.books)
     others = {name: books for name, books in result.baseline_books.items() if name != "flat"}
@@ -139,7 +139,9 @@ def _shaded(name: str, days: list[str]) -> Plotly:
 def _drawdown(result: BacktestResult) -> Chart:
     books = result.books
     falls = pd.Series(drawdowns(books["net"].to_numpy().cumsum()))
-    percent = -100 * falls.groupby(trading_days(books)).max() / result.backtest.market.rules.deposit
+    percent = (
+        -100 * falls.groupby(trading_days(books.index)).max() / result.backtest.market.rules.deposit
+    )
     return Chart(
         title="Drawdown, % of the deposit",
         x=stamps(percent.index),
@@ -161,7 +163,7 @@ def _drawdown(result: BacktestResult) -> Chart:
 def _price(result: BacktestResult) -> Chart:
     test = result.backtest.test
     closes = pd.Series(result.backtest.market.bars.close[test.start : test.stop])
-    daily = closes.groupby(trading_days(result.books)).last()
+    daily = closes.groupby(trading_days(result.books.index)).last()
     orders = [
         {
             "name": name.capitalize(),
@@ -185,7 +187,7 @@ def _price(result: BacktestResult) -> Chart:
 
 def _positions(result: BacktestResult) -> Chart:
     lots = result.books["steps"] * result.backtest.market.contract.lot_step
-    by_day = lots.groupby(trading_days(result.books))
+    by_day = lots.groupby(trading_days(result.books.index))
     longest, shortest = by_day.max().clip(lower=0), by_day.min().clip(upper=0)
     traces = [
         line("Long", longest, GREEN, width=1, fill="tozeroy", meta="long"),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sacmt5.evidence.books import by_day, days_a_year
+from sacmt5.evidence.books import by_day, days_a_year, trading_days
 from sacmt5.evidence.evaluation import Risk
 from sacmt5.evidence.metrics import drawdowns, resampled_blocks
 from sacmt5.history.bars import Floats, Times
@@ -53,7 +53,7 @@ def monthly_worst_days(books: pd.DataFrame, market: Market) -> Floats:
     """
     # The limit's day may straddle two trading days. A fall belongs to the one that it happened in.
     so_far = books["day_loss"]
-    losses = so_far.where(so_far.diff() != 0, 0).groupby(trading_days(books)).max().to_numpy()
+    losses = so_far.where(so_far.diff() != 0, 0).groupby(trading_days(books.index)).max().to_numpy()
     length = min(len(losses), month_days(market))
     wrapped = np.r_[losses, losses[: length - 1]]
     worst: Floats = np.lib.stride_tricks.sliding_window_view(wrapped, length).max(axis=1)
@@ -88,13 +88,6 @@ def unrounded_bands(
     if (simulate(market, again, bars)["steps"] == books["steps"]).mean() < LEAST_AGREEMENT:
         low = high = simulate(without_guards(fine), policy, bars)["position"].to_numpy()
     return Bands(low, high)
-
-
-def trading_days(books: pd.DataFrame) -> Times:
-    """The date of the day that `by_day` counts each bar in."""
-    bars_a_day = by_day(pd.Series(1.0, books.index)).astype(int)
-    dates = books.index.to_numpy().astype("datetime64[D]")
-    return np.repeat(dates[bars_a_day.cumsum() - 1], bars_a_day)
 
 
 def _halts(
