@@ -110,6 +110,15 @@ def test_workers_get_the_learning_bars_alone_and_once(run, scored, history, sche
     assert not any("sacmt5" in name for name in scheduler.workers[0].plugins)
 
 
+def test_another_symbol_reaches_the_trials_without_its_test_bars(run, scored, trained, history):
+    run(others=[replace(history, symbol="GBPUSD")], trials=4)
+    (market,) = set(scored)
+    assert market.other_bars["GBPUSD", "H1"].time[-1] == market.bars.time[-2]
+    assert market.rows.is_warm[-1]
+    with pytest.raises(UserError, match="other symbols or bars"):
+        run(trials=4)
+
+
 def test_nothing_of_the_test_bars_is_in_what_is_sent(history):
     experiment = step.set_up(history, Settings())
     sent, start = dumps(worker.LearningBars.of({"EURUSD": experiment})), experiment.test.start
