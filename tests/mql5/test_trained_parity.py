@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sacmt5.export.expert import RULE_INPUTS, expert_path
-from sacmt5.history.load import load_history
+from sacmt5.history.load import load_history, symbol_of
 from sacmt5.history.readers.table import read_table
 from sacmt5.inputs.feeds import feed_days
 from sacmt5.inputs.others import aligned, other_feeds
@@ -187,6 +187,7 @@ def test_real_bars_with_another_symbol(shared, tmp_path, name, other, timeframe)
     file, others = shared / "data" / name, (shared / "data" / other,)
     changes = {"timeframe": timeframe, "rules": NO_LIMITS, "walk_forward": 1}
     changes["clock"] = "EU-1, UTC from 2024-03-31" if "_mt5_" in name else None
+    changes["features"] = {"ratio": f"zscore(close / {symbol_of(others[0])}.close, 20)"}
     case = Case(trade_eagerly(file, None, tmp_path / "run", others=others, **changes), file, others)
     result, _ = case.compare(tmp_path, deposit=10_000_000)
     found = reconcile(case.run.folder, result.journal)

@@ -1,4 +1,4 @@
-"""One run that reads a second symbol, through the commands and into both EAs."""
+"""One run with features of a second symbol, through the commands and into both EAs."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from sacmt5.cli.main import app
 from sacmt5.errors import UserError
-from sacmt5.history.load import write_bars
+from sacmt5.history.load import load_history, write_bars
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.reconcile import reconcile
@@ -58,16 +58,27 @@ def run(files, private_home):
     (files / "config.toml").write_text(CONFIG)
     options = ["--preset", "quick", "--config", files / "config.toml", "--walk-forward", 1]
     options += ["--with", files / "old/EURUSD.csv", "--spread", 1]
+    options += ["--feature", "lead=move(EURUSD.close, 1)"]
+    options += ["--feature", "cross=zscore(close / EURUSD.close, 300) + move(EURUSD.H4.close, 2)"]
     command("train", files / "old/GBPUSD.csv", "--out", files / "run", *options)
     return open_run(files / "run")
 
 
 def test_both_eas_make_pythons_profit(run, files, tmp_path):
+    assert {feed.name for feed in run.summary.inputs.feeds} >= {"EURUSD H1", "EURUSD H4"}
     case = Case(run, files / "old/GBPUSD.csv", (files / "old/EURUSD.csv",))
     result, _ = case.compare(tmp_path)
     found = reconcile(run.folder, result.journal)
     assert found.agreeing_bars == found.tested_bars == run.summary.tested.bars
     case.compare(tmp_path, "wizard")
+
+
+def test_the_policy_does_follow_the_other_symbol(run, files):
+    leader = load_history(files / "old/EURUSD.csv").bars
+    last_move = pd.Series(np.log(leader.close / leader.open), leader.time + np.timedelta64(1, "h"))
+    held = positions(run.folder)
+    # Chance gives 0.025 on these 1,800 bars.
+    assert last_move.corr(held.set_axis(pd.to_datetime(held.index))) > 0.2
 
 
 def positions(folder):
