@@ -13,7 +13,8 @@ from sacmt5.evidence.ledger import count_try
 from sacmt5.evidence.summary import FoldSummary, Summary
 from sacmt5.export.checks import ExportError
 from sacmt5.export.convert import export_models
-from sacmt5.export.runtime import Model, Models, actor_policy, safe_name
+from sacmt5.export.runtime import Models, safe_name
+from sacmt5.export.stages import Policies, policies_of
 from sacmt5.files import new_folder
 from sacmt5.market.features import with_hours
 from sacmt5.market.simulated import SIMULATED
@@ -67,8 +68,9 @@ def run_experiment(
         weight=tries,
         continues=continued.summary.all_models_sha256 if continued else (),
     )
-    backtest = _backtest(experiment, candidate, models.actor, tries)
-    result = judge(_with_members(backtest, walk, models.actor) if walk else backtest, progress)
+    exported = policies_of(models.actor, experiment.market, experiment.test, progress)
+    backtest = _backtest(experiment, candidate, exported, tries)
+    result = judge(_with_members(backtest, walk, exported) if walk else backtest, progress)
 
     progress("Writing the run")
     summary = _summary(experiment, candidate, walk.folds if walk else [], result, models, notes)
@@ -91,25 +93,27 @@ def _earlier_folds(run: Run | None) -> tuple[tuple[FoldWeights, ...], tuple[Fold
     return (), ()
 
 
-def _backtest(experiment: Experiment, candidate: Candidate, actor: Model, tries: int) -> Backtest:
+def _backtest(
+    experiment: Experiment, candidate: Candidate, exported: Policies, tries: int
+) -> Backtest:
     return Backtest(
         market=experiment.market,
         learn=experiment.folds[0].learn,
         test=experiment.test,
         refits=[test.start for _, test in experiment.folds[1:] if test],
-        policy=actor_policy(actor, experiment.market),
-        sized_policy=lambda sized: actor_policy(actor, sized),
+        policy=exported.exact(),
+        sized_policy=exported.sized,
         features=np.asarray(with_hours(candidate.features)),
         tries=tries,
     )
 
 
-def _with_members(backtest: Backtest, walk: Walk, actor: Model) -> Backtest:
+def _with_members(backtest: Backtest, walk: Walk, exported: Policies) -> Backtest:
     """Only SAC samples, and has an ensemble."""
     market, (ensemble, members) = backtest.market, walk.bands()
     return replace(
         backtest,
-        sampled_policy=actor_policy(actor, market, noise_seed=walk.experiment.settings.seed),
+        sampled_policy=exported.sampled(walk.experiment.settings.seed),
         learn_policy=ensemble.policy(market.allowed_steps),
         members=[bands.policy(market.allowed_steps) for bands in members],
     )

@@ -63,10 +63,11 @@ class Agent:
         )
 
     def answer(self, rows: Tensor) -> list[Tensor]:
-        """What the actor and each critic output, by the first row's fold.
+        """What the actor and each critic output. The rows end with the position to be valued."""
+        return self.answer_and_plan(rows)[:-1]
 
-        The rows end with the position to be valued.
-        """
+    def answer_and_plan(self, rows: Tensor) -> list[Tensor]:
+        """By the first row's fold. The plan is all that the actor makes of the market."""
         parts = self.inputs.split(rows)
         fold = self.folds[0]
         if self.first_days:
@@ -78,7 +79,10 @@ class Agent:
             q1, q2 = (
                 ops.mean(critic(observation, action), 0)[:, None] for critic in self._networks[1:]
             )
-            return [self._act(parts, observation, fold), q1, q2]
+            plan, log_std = (ops.mean(x, 0) for x in self.kind.plan(self._networks[0], observation))
+        deviation = ops.minimum(fold.size, 1.0) * ops.exp(log_std)
+        plan = ops.concatenate([fold.size * plan, log_std, deviation], axis=1)
+        return [self._act(parts, plan, actions=log_std.shape[1]), q1, q2, plan]
 
     def answers(self, rows: Singles) -> list[Singles]:
         """`answer`, for rows of any folds."""
@@ -121,13 +125,13 @@ class Agent:
         )
         return scope
 
-    def _act(self, parts: Parts, observation: Observation, fold: FoldWeights) -> Tensor:
+    def _act(self, parts: Parts, plan: Tensor, actions: int) -> Tensor:
         """The target in whole lot steps, then the means, then the log deviations."""
-        held = observation.held[0]
-        plan, log_std = (ops.mean(x, 0) for x in self.kind.plan(self._networks[0], observation))
-        mean = self.kind.mean(fold.size * plan, held)
-        noise = parts.noise[:, : mean.shape[-1]]
-        action = ops.tanh(mean + ops.minimum(fold.size, 1.0) * ops.exp(log_std) * noise)
+        sized, log_std, deviation = tf.split(
+            plan, [plan.shape[1] - 2 * actions, actions, actions], axis=1
+        )
+        mean = self.kind.mean(sized, held := held_position(parts))
+        action = ops.tanh(mean + deviation * parts.noise[:, :actions])
         target = self.wrapper.target(parts, self.kind.position(action, held))
         return ops.concatenate([target, mean, log_std], axis=1)
 

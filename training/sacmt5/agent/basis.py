@@ -83,7 +83,7 @@ class Basis:
             lookup(table, (features.hour if kind == HOUR else features.month_place)[:, 0])
             for kind, table in self._windows.items()
         ]
-        constant, weekday = ops.ones_like(features.hour), lookup(WEEKDAYS, features.weekday[:, 0])
+        constant, weekday = 0 * features.hour + 1, lookup(WEEKDAYS, features.weekday[:, 0])
         return ops.concatenate([constant, level, bounded, side, extreme, weekday, *windows], axis=1)
 
     def _of_columns(self, of_features: list[bool]) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ from sacmt5.evidence.verdict import decide, significance
 from sacmt5.evidence.warnings import account_warnings, profit_warnings
 from sacmt5.market.folds import Fold
 from sacmt5.market.market import Market
-from sacmt5.market.policies import without_guards, without_halts
+from sacmt5.market.policies import BandPolicy, without_guards, without_halts
 from sacmt5.market.simulator import Policy, simulate
 from sacmt5.progress import Progress, silent
 
@@ -71,7 +71,8 @@ class BacktestResult:
 def judge(backtest: Backtest, progress: Progress = silent) -> BacktestResult:
     market, bars = backtest.market, backtest.test
     # Later passes mostly repeat the first one's questions, and the actor is the slow part.
-    policy = cache(backtest.policy)
+    is_data = isinstance(backtest.policy, BandPolicy)
+    policy = backtest.policy if is_data else cache(backtest.policy)
 
     def watched(bar: int, held_steps: int) -> int:
         if (bar - bars.start) % PROGRESS_BARS == 0:
@@ -83,7 +84,9 @@ def judge(backtest: Backtest, progress: Progress = silent) -> BacktestResult:
         sampling = backtest.sampled_policy and beside.submit(
             simulate, market, backtest.sampled_policy, bars
         )
-        books = simulate(without_halts(market), watched, bars, loss_limits=True)
+        books = simulate(
+            without_halts(market), policy if is_data else watched, bars, loss_limits=True
+        )
         sampled = sampling.result() if sampling else None
 
     progress("Comparing with baselines, and under stress")

@@ -14,6 +14,7 @@ from sacmt5.export.checks import IR_VERSION, OPSET, Reference, require_agreement
 from sacmt5.export.probes import nudged, probe_rows
 from sacmt5.export.runtime import Model, Models
 from sacmt5.export.splice import spliced
+from sacmt5.export.stages import FOLD_DAYS, PLAN
 from sacmt5.export.user_model import UserModel
 from sacmt5.inputs.spec import DAY, EPOCH, Singles
 
@@ -45,15 +46,15 @@ AROUND_A_MODEL = (Output("actor", "target_unrounded", True), Output("observer", 
 
 def export_models(policy: PolicyGraph) -> Models:
     """The outputs share their features, so one graph is converted and each is cut out of it."""
-    signature = [tf.TensorSpec((1, policy.inputs.row_size + 1), tf.float32)]
-    traced = tf.function(lambda rows: policy.answer(rows), signature, autograph=False)
-    whole, _ = tf2onnx.convert.from_function(traced, signature, opset=OPSET)
+    whole, kept_names, properties = _converted(policy)
     expected, protos = references(policy), []
     for index, (role, name, takes_position) in enumerate(_outputs(policy)):
         graph = copy.deepcopy(whole.graph)
-        graph.input[0].type.tensor_type.shape.dim[1].dim_value = expected[role].rows.shape[1]
+        _shape_as_one(graph.input[0], expected[role].rows)
+        _shape_as_one(graph.output[index], expected[role].answers)
         ports = "row_and_position" if takes_position else "row", name
-        protos.append(_cut_out(graph, graph.output[index], role, ports))
+        protos.append(_cut_out(graph, graph.output[index], role, ports, kept_names))
+        onnx.helper.set_model_props(protos[-1], properties)
         require_portable(protos[-1])
         require_agreement(role, Model(protos[-1].SerializeToString()), expected[role])
     if isinstance(policy, Imported):
@@ -62,6 +63,27 @@ def export_models(policy: PolicyGraph) -> Models:
         user.require_finite(expected["observer"].answers)
         protos = [spliced(observer, user, wrapper)]
     return Models(*(Model(proto.SerializeToString()) for proto in protos))
+
+
+def _converted(policy: PolicyGraph) -> tuple[onnx.ModelProto, dict[str, str], dict[str, str]]:
+    """Also the tensors' names and the properties by which `stages` can run it quickly."""
+    is_band = isinstance(policy, Agent) and policy.kind_name == "band"
+    answer = policy.answer_and_plan if isinstance(policy, Agent) else policy.answer
+    # A user's feature may jump, so a batch's other rounding could change it by more than a bit.
+    takes_batches = is_band and not policy.inputs.features
+    signature = [tf.TensorSpec((None if takes_batches else 1, policy.inputs.row_size + 1))]
+    traced = tf.function(lambda rows: answer(rows), signature, autograph=False)
+    whole, _ = tf2onnx.convert.from_function(traced, signature, opset=OPSET)
+    return (
+        whole,
+        {whole.graph.output[-1].name: PLAN} if is_band else {},
+        {FOLD_DAYS: " ".join(map(str, policy.first_days))} if takes_batches else {},
+    )
+
+
+def _shape_as_one(port: onnx.ValueInfoProto, examples: Singles) -> None:
+    rows, columns = port.type.tensor_type.shape.dim
+    rows.dim_value, columns.dim_value = 1, examples.shape[1]
 
 
 def _outputs(policy: PolicyGraph) -> tuple[Output, ...]:
@@ -91,7 +113,11 @@ def references(agent: PolicyGraph) -> dict[str, Reference]:
 
 
 def _cut_out(
-    graph: onnx.GraphProto, result: onnx.ValueInfoProto, role: str, names: tuple[str, str]
+    graph: onnx.GraphProto,
+    result: onnx.ValueInfoProto,
+    role: str,
+    names: tuple[str, str],
+    kept_names: dict[str, str],
 ) -> onnx.ModelProto:
     """All that `result` needs, named by its place, so that equal weights give equal bytes.
 
@@ -100,7 +126,7 @@ def _cut_out(
     [source] = graph.input
     makers = {output: node for node in graph.node for output in node.output}
     constants = {tensor.name: tensor for tensor in graph.initializer}
-    renamed = {source.name: names[0], "": ""}
+    renamed, fixed_names = {source.name: names[0], "": ""}, kept_names | {result.name: names[1]}
     nodes, initializers = list[onnx.NodeProto](), list[onnx.TensorProto]()
 
     def visit(name: str) -> str:
@@ -113,7 +139,7 @@ def _cut_out(
             node = makers[name]
             node.input[:] = [visit(used) for used in node.input]
             for made in node.output:
-                renamed[made] = names[1] if made == result.name else f"v{len(renamed)}"
+                renamed[made] = fixed_names.get(made, f"v{len(renamed)}")
             node.output[:] = [renamed[made] for made in node.output]
             node.name = f"n{len(nodes)}"
             nodes.append(node)

@@ -11,7 +11,7 @@ from sacmt5.errors import UserError
 from sacmt5.evidence.judge import Backtest, judge
 from sacmt5.evidence.ledger import count_try
 from sacmt5.evidence.summary import Summary
-from sacmt5.export.runtime import actor_policy
+from sacmt5.export.stages import policies_of
 from sacmt5.files import new_folder, require_unused
 from sacmt5.history.bars import Bars
 from sacmt5.history.load import History
@@ -99,15 +99,14 @@ def evaluate(
     simulated, tested = contract.symbol == SIMULATED, period(market.bars, test)
     never_learned = not trained.trades_learned_bars or (trained.simulated and not simulated)
     seen_bars = 0 if never_learned else _learned_bars(trained, market.bars[test.start :])
+    exported = policies_of(actor, market, test, progress)
     backtest = Backtest(
         market=market,
         learn=range(0),
         test=test,
-        policy=actor_policy(actor, market),
-        sized_policy=lambda sized: actor_policy(actor, sized),
-        sampled_policy=None
-        if trained.policy
-        else actor_policy(actor, market, noise_seed=settings.seed),
+        policy=exported.exact(),
+        sized_policy=exported.sized,
+        sampled_policy=None if trained.policy else exported.sampled(settings.seed),
         tries=count_try(market, test, trained.models_sha256),
         seen_bars=seen_bars,
     )
