@@ -7,6 +7,7 @@ NAMES = (
     "speed",
     "edge",
     "timeframes",
+    "walking",
     "ideas",
     "verdicts",
     "false_edges",

@@ -5,6 +5,7 @@ import time
 
 from benchmarks import kinds
 from benchmarks.harness import FRESH_SEEDS, across_cores, history_of, show, trained
+from benchmarks.markets import planted
 from sacmt5.evidence.baselines import ridge_policy
 from sacmt5.market.folds import Fold
 from sacmt5.market.simulator import simulate
@@ -25,6 +26,7 @@ def measure(learner, kind, seed, changes=None):
     if learner == "sacmt5":
         summary, positions = trained(history_of(market), seed=seed)
         extra = {"seconds": time.perf_counter() - start, "edge": summary.verdict == "edge"}
+        extra["whole test"] = planted.score(market, positions)["captured"]
         score = kinds.score(market, positions) | extra
         return {"learner": learner, "kind": kind, "seed": seed} | score
 
@@ -51,7 +53,10 @@ def main(learners):
     table = rows.pivot_table("captured", "learner", "kind", sort=False)
     show("Share captured", table.assign(seconds=rows.groupby("learner")["seconds"].median()))
     ours = rows[rows.learner == "sacmt5"].groupby("kind", sort=False)
-    show("sacmt5", ours.agg({"captured": "min", "mean_size": "mean", "edge": "sum"}))
+    show(
+        "sacmt5",
+        ours.agg({"captured": "min", "whole test": "mean", "mean_size": "mean", "edge": "sum"}),
+    )
 
 
 def tune_peers():

@@ -19,7 +19,7 @@ from sacmt5.steps.settings import load_settings
 from sacmt5.steps.train import train
 
 FRESH_SEEDS = range(101, 106)
-"""No default was chosen on these. Tuning used seeds below 10."""
+"""No default was chosen on these. Tuning used seeds below 10, and from 1,000."""
 
 
 def across_cores(function, jobs):

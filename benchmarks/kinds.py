@@ -53,5 +53,6 @@ def to_bars(market):
 
 
 def score(market, positions):
-    """`positions` are those of the market's last bars."""
-    return planted.score(market, pd.Series(np.asarray(positions), market.index[-len(positions) :]))
+    """`positions` are those of the market's last bars. Only its last third is scored."""
+    held = np.asarray(positions)[-(len(market) // 3) :]
+    return planted.score(market, pd.Series(held, market.index[-len(held) :]))

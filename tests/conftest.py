@@ -1,5 +1,7 @@
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -33,6 +35,19 @@ def trained_bars_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("bars") / "EURUSD_H1.csv"
     write_bars(simulate_bars(years=2, seed=1).bars, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def longer_bars(trained_bars_file):
+    """Those bars, and three months more."""
+    from sacmt5.history.load import load_history
+    from sacmt5.market.simulated import simulate_bars
+
+    old, more = load_history(trained_bars_file).bars, simulate_bars(years=0.25, seed=2).bars
+    level = old.close[-1] / more.open[0]
+    later = {name: (getattr(more, name) * level).round(5) for name in ("open", "high", "low", "close")}
+    later |= {"time": more.time + np.timedelta64(104, "W"), "spread_points": more.spread_points}
+    return replace(old, **{name: np.r_[getattr(old, name), x] for name, x in later.items()})
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,6 @@ from sacmt5.steps.retrain import retrain
 from sacmt5.steps.run_folder import open_run
 from tests.command import sacmt5
 
-PRICES = ("open", "high", "low", "close")
 
 
 def positions(run):
@@ -24,13 +23,9 @@ def positions(run):
 
 
 @pytest.fixture(scope="module")
-def newer(trained_bars_file):
+def newer(longer_bars):
     """The run's last 300 bars, and three months more."""
-    old, more = load_history(trained_bars_file).bars, simulate_bars(years=0.25, seed=2).bars
-    level = old.close[-1] / more.open[0]
-    later = {name: (getattr(more, name) * level).round(5) for name in PRICES}
-    later |= {"time": more.time + np.timedelta64(104, "W"), "spread_points": more.spread_points}
-    return replace(old, **{name: np.r_[getattr(old, name)[-300:], x] for name, x in later.items()})
+    return longer_bars[12_480 - 300 :]
 
 
 def test_a_fold_is_added_and_no_earlier_position_or_count_of_tries_changes(

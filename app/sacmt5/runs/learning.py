@@ -7,8 +7,8 @@ from sacmt5.runs.article_tables import state_tables
 from sacmt5.runs.walk import Walk
 
 REWARD_UNIT = (
-    "The reward is profit after costs, less any penalty for risk, in a typical bar's moves of a "
-    "full position. The temperature shares that unit."
+    "The reward is profit after costs, less any penalty for risk. The temperature shares its unit. "
+    "The curves run through all the folds in turn."
 )
 
 

@@ -31,7 +31,6 @@ class Fit:
     """After costs at each decision, from the one member that never saw it."""
     bands: Bands
     """Those members', at the size that the fold trades."""
-    expected_sharpe: float
     trust: float
 
 
@@ -89,9 +88,10 @@ def fit(
             checkpoint.offer(learner, curves)
 
     plans, positions, profit = validated or held_out()
-    expected_sharpe, trust, size = validation.expected_sharpe(training_set, positions), 1.0, 1.0
+    trust, size = 1.0, 1.0
     if settings.kind == "band":
-        trust = validation.trust(validation.t_statistic(profit)) if settings.shrink else 1.0
+        if settings.shrink:
+            trust = validation.trust(validation.expected_t(training_set, positions))
         size = trust * validation.usual_size(positions)
     weights = FoldWeights(
         preprocessor=training_set.preprocessor,
@@ -104,6 +104,5 @@ def fit(
         curves=curves,
         validation_profit=profit,
         bands=validation.bands(kind, size * plans),
-        expected_sharpe=expected_sharpe,
         trust=trust,
     )

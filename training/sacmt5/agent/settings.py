@@ -15,7 +15,7 @@ class AgentSettings(Record):
     risk_aversion: NonNegativeFloat = 0.15
     """The reward is profit - risk_aversion * variance / 2, in typical bars' moves at full size."""
     shrink: bool = True
-    """Trade smaller, down to nothing, when validation doesn't show a profit after costs."""
+    """Trade smaller, down to nothing, when the evidence doesn't promise a profit after costs."""
 
     @property
     def members(self) -> int:

@@ -18,7 +18,7 @@ USUAL_POSITION = 0.45
 """The root mean square aimed for. It leaves room for the strongest signals below full size."""
 LARGEST_SIZE = 3.0
 NO_COSTS = CostRates(0.0, 0.0, 0.0, 0.0, 0.0)
-DOUBTED_T, TRUSTED_T = 0.5, 2.5
+DOUBTED_T, TRUSTED_T = 0.1, 1.3
 
 
 def held_out_plans(kind: Kind, actor: Network, training_set: TrainingSet) -> Singles:
@@ -56,12 +56,11 @@ def validation_sharpe(training_set: TrainingSet, profit: Floats) -> float:
     return t_statistic(profit) / math.sqrt(training_set.years)
 
 
-def expected_sharpe(training_set: TrainingSet, positions: Floats) -> float:
-    """Yearly and after costs, if the forecasts are right on average."""
+def expected_t(training_set: TrainingSet, positions: Floats) -> float:
+    """The profit after costs that the forecasts promise on these bars, in standard errors."""
     forecast = training_set.forecast.expected[training_set.blocks, np.arange(len(positions))]
     net = training_set.decisions.cost_rates.net(positions * forecast, positions)
-    variance = np.square(positions * training_set.volatility).sum()
-    return float(net.sum() / math.sqrt(variance * training_set.years + 1e-12))
+    return float(net.sum() / (np.linalg.norm(positions * training_set.volatility) + 1e-12))
 
 
 def t_statistic(profit: Floats) -> float:
@@ -74,5 +73,5 @@ def usual_size(positions: Floats) -> float:
 
 
 def trust(t: float) -> float:
-    """From 0, where the held-out profit is no more than luck would give, to 1."""
-    return float(np.clip((t - DOUBTED_T) / (TRUSTED_T - DOUBTED_T), 0, 1))
+    """The share of the usual size, from an expected t. The forecasts already allow for luck."""
+    return float(np.interp(t, [DOUBTED_T, TRUSTED_T], [0, 1]))

@@ -9,7 +9,7 @@ from sacmt5.history.bars import Floats
 
 EARLIEST_SHARE, LATEST_SHARE = 0.25, 0.9
 FEWEST_DAYS_AFTER = 60
-DOUBTFUL_ODDS = 2.0
+DOUBTFUL_ODDS = 3.0
 """That it died, against its having held. Low, as a false edge is worse than a missed one."""
 
 
