@@ -45,7 +45,9 @@ def longer_bars(trained_bars_file):
 
     old, more = load_history(trained_bars_file).bars, simulate_bars(years=0.25, seed=2).bars
     level = old.close[-1] / more.open[0]
-    later = {name: (getattr(more, name) * level).round(5) for name in ("open", "high", "low", "close")}
+    later = {
+        name: (getattr(more, name) * level).round(5) for name in ("open", "high", "low", "close")
+    }
     later |= {"time": more.time + np.timedelta64(104, "W"), "spread_points": more.spread_points}
     return replace(old, **{name: np.r_[getattr(old, name), x] for name, x in later.items()})
 

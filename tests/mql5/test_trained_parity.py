@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from sacmt5.export.expert import RULE_INPUTS, expert_path
-from sacmt5.history.load import load_history, symbol_of
+from sacmt5.history.load import load_history, symbol_of, write_bars
 from sacmt5.history.readers.table import read_table
 from sacmt5.inputs.feeds import feed_days
 from sacmt5.inputs.others import aligned, other_feeds
@@ -39,6 +39,8 @@ class Case:
     file: Path
     others: tuple[Path, ...] = ()
     """From the same server."""
+    bars_before: int = 0
+    """The tester starts so many bars before the run's test."""
 
     def compare(self, folder, kind="target", hedging=False, **rules):
         """`rules` reach the EA as inputs, and the costs are the run's but for slippage."""
@@ -57,7 +59,8 @@ class Case:
             guarded_hours=summary.guarded_hours,
             later_guards=summary.later_guards,
         )
-        cleaned, first_bar = server_bars(market), len(market.bars) - summary.tested.bars
+        first_tested = market.bars.time.searchsorted(np.datetime64(summary.tested.first))
+        cleaned, first_bar = server_bars(market), first_tested - self.bars_before
         rows, timeframe = served(read_table(self.file).rows, market)
         # The tester has bars only from the first day of the year before it starts.
         rows, *others = (
@@ -89,11 +92,19 @@ class Case:
         return result, books
 
 
-def test_a_run_on_simulated_bars(trained_run, trained_bars_file, tmp_path):
-    case = Case(trained_run, trained_bars_file)
-    result, _ = case.compare(tmp_path, hedging=True, **NO_LIMITS)
+def test_a_run_before_its_first_fold_through_each_and_after_its_bars(
+    trained_run, longer_bars, tmp_path
+):
+    write_bars(longer_bars[:-1000], tmp_path / "EURUSD_H1.csv")
+    case, tested = (
+        Case(trained_run, tmp_path / "EURUSD_H1.csv", bars_before=120),
+        trained_run.summary.tested,
+    )
+    result, books = case.compare(tmp_path, hedging=True, **NO_LIMITS)
+    assert not books["orders"][:120].any()
+    assert books["orders"][120 + tested.bars :].sum() > 50
     found = reconcile(trained_run.folder, result.journal)
-    assert found.agreeing_bars == found.tested_bars == trained_run.summary.tested.bars
+    assert (found.agreeing_bars, found.tested_bars) == (len(books), tested.bars)
     case.compare(tmp_path, "wizard")
 
 

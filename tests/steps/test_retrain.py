@@ -9,13 +9,11 @@ import pandas as pd
 import pytest
 
 from sacmt5.errors import UserError
-from sacmt5.history.load import History, load_history, write_bars
-from sacmt5.market.simulated import simulate_bars
+from sacmt5.history.load import History, write_bars
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.retrain import retrain
 from sacmt5.steps.run_folder import open_run
 from tests.command import sacmt5
-
 
 
 def positions(run):

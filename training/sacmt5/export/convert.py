@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -72,13 +72,28 @@ def _converted(policy: PolicyGraph) -> tuple[onnx.ModelProto, dict[str, str], di
     # A user's feature may jump, so a batch's other rounding could change it by more than a bit.
     takes_batches = is_band and not policy.inputs.features
     signature = [tf.TensorSpec((None if takes_batches else 1, policy.inputs.row_size + 1))]
-    traced = tf.function(lambda rows: answer(rows), signature, autograph=False)
-    whole, _ = tf2onnx.convert.from_function(traced, signature, opset=OPSET)
+    whole = _to_onnx(tf.function(lambda rows: answer(rows), signature, autograph=False))
     return (
         whole,
         {whole.graph.output[-1].name: PLAN} if is_band else {},
         {FOLD_DAYS: " ".join(map(str, policy.first_days))} if takes_batches else {},
     )
+
+
+def _to_onnx(function: Any) -> onnx.ModelProto:
+    """`from_function`'s steps, without the copy of the graph that it makes before each pass."""
+    traced = function.get_concrete_function()
+    inputs, outputs = ([tensor.name for tensor in ends] for ends in (traced.inputs, traced.outputs))
+    frozen = tf2onnx.tf_loader.from_function(traced, inputs, outputs)
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(frozen, name="")
+        converted = tf2onnx.tfonnx.process_tf_graph(
+            graph, input_names=inputs, output_names=outputs, opset=OPSET
+        )
+    model: onnx.ModelProto = tf2onnx.optimizer.optimize_graph(
+        converted, catch_errors=False
+    ).make_model("")
+    return model
 
 
 def _shape_as_one(port: onnx.ValueInfoProto, examples: Singles) -> None:
