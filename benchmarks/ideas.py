@@ -17,8 +17,7 @@ TRIPLE = planted.Kind(
     )
 )
 RIGHT = {
-    "triple": "move(close, 6) * sign(D1.close - lag(D1.close, 1)) "
-    "* sign(lag(close, 48) - lag(close, 120))"
+    "triple": "move(close, 6) * sign(D1.close - lag(D1.close, 1)) * sign(lag(move(close, 72), 48))"
 }
 # None looks at the direction of the last twelve bars, which is all that `revert` depends on.
 USELESS = {

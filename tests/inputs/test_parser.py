@@ -61,7 +61,6 @@ def test_a_bare_price_is_of_the_decisions_timeframe():
         ("sma(close, 4800)", "4800", "sma(D1.close, n)"),
         ("sma(D1.close, 300)", "300", "limit is 260"),
         ("lag(sma(D1.close, 200), 100)", "lag(sma(D1.close, 200), 100)", "300 D1 bars"),
-        ("sma(std(close, 900), 900)", "sma(std(close, 900), 900)", "values for each decision"),
         ("sma(day_of_month, 3)", "day_of_month", "outside sma"),
         ("DXY.close", "DXY", "--with"),
         ("XAUSD.close", "XAUSD", "nearest is XAUUSD"),

@@ -31,6 +31,9 @@ LAST_CLOSED_DAY = np.searchsorted(DAYS.time, BARS.time.astype("datetime64[D]")) 
             talib.MACD(CLOSE, 12, 26, 9)[2],
             1e-6,
         ),
+        ("lag(highest(high, 21), 3)", np.roll(talib.MAX(HIGH, 21), 3), 0),
+        ("lag(lowest(low, 21), 3)", np.roll(talib.MIN(LOW, 21), 3), 0),
+        ("sma(std(close, 900), 900)", talib.SMA(talib.STDDEV(CLOSE, 900), 900), 1e-8),
         ("std(close / GOLD.close, 50)", talib.STDDEV(CLOSE / GOLD.close, 50), 1e-8),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -104,14 +107,15 @@ def test_values_worked_out_by_hand(text, expected):
         "close / sma(D1.high, 3) + H4.low",
         "hour + weekday",
         "GOLD.H4.open - low",
+        "zscore(close, 13) + move(close / GOLD.close, 4) + ema(low, 3)",
     ],
 )
 def test_an_earlier_value_is_what_it_was_then_even_across_timeframes_and_short_sessions(text):
     session = BARS[(BARS.hour >= 10) & (BARS.hour < 17) & (BARS.time.astype(int) % 11 > 0)]
     for bars in (BARS, session):
         at = np.arange(len(bars) - 100, len(bars))
-        np.testing.assert_array_equal(
-            values(f"lag({text}, 30)", bars, at=at), values(text, bars, at=at - 30)
+        np.testing.assert_allclose(
+            values(f"lag({text}, 30)", bars, at=at), values(text, bars, at=at - 30), atol=1e-7
         )
 
 

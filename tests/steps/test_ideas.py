@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.harness import history_of
-from benchmarks.ideas import DIP_HUNTING, RIGHT, TRIPLE, USELESS
+from benchmarks.ideas import RIGHT, TRIPLE, USELESS
 from benchmarks.markets import planted
 from sacmt5.agent.training_set import prepare
 from sacmt5.cli.main import app
@@ -25,7 +25,7 @@ from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.library import ENVIRONMENT
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import DEFAULTS, load_settings
-from tests.markets import changed_from
+from tests.markets import changed_from, with_dip
 from tests.test_docs import blocks, commands
 
 BARS = simulate_bars(no_signal, years=1).bars
@@ -80,19 +80,21 @@ def test_the_pages_fault_is_the_one_that_is_given():
     assert [f"Error: {error.value}\n"] == blocks("docs/ideas.md", "text")
 
 
-def screened(kind, features):
-    history = history_of(planted.simulate(kind, seed=0, years=3))
-    market = set_up(history, DEFAULTS.changed(features=features)).market
-    found = prepare(market, len(market.bars), DEFAULTS.agent).ideas
-    return [name for name, idea in found.items() if idea.evidence >= MATTERS_FROM]
-
-
 def test_the_right_feature_matters_and_useless_ones_do_not():
-    assert screened(TRIPLE, dict([*USELESS.items()][::4]) | RIGHT) == [*RIGHT]
+    settings = DEFAULTS.changed(features=dict([*USELESS.items()][::4]) | RIGHT)
+    market = set_up(history_of(planted.simulate(TRIPLE, seed=0, years=3)), settings).market
+    found = prepare(market, len(market.bars), settings.agent).ideas
+    assert [name for name, idea in found.items() if idea.evidence >= MATTERS_FROM] == [*RIGHT]
 
 
-def test_no_feature_finds_the_rollovers_dip():
-    assert screened(planted.KINDS["rollover"], DIP_HUNTING) == []
+@pytest.mark.parametrize("guard", [True, False])
+def test_a_feature_sees_the_rollovers_dip_only_with_the_guard_off(guard):
+    wick = {"wick": "sma(min(open, close) - low + abs(close - open), 5)"}
+    clean, dipped = (
+        experiment_of(wick, bars, rules={"rollover_guard": guard}).market.inputs.features
+        for bars in (BARS, with_dip(BARS))
+    )
+    assert (clean == dipped) == guard
 
 
 def test_scaling_is_fitted_on_the_learning_bars_and_keeps_a_meaningful_zero():

@@ -1,89 +1,66 @@
-"""The functions over n bars. Each reduces the last axis of some windows, oldest first."""
+"""The functions over n bars. Each makes one value of each `span` in a row, as `rolling` does."""
 
 from collections.abc import Callable
 
-import numpy as np
-
-from sacmt5.backend import Tensor, ops, tf
+from sacmt5.backend import Tensor, ops
+from sacmt5.inputs.language import rolling
 from sacmt5.inputs.language.arithmetic import GUARDED, difference, quotient, without_rounding
 from sacmt5.inputs.language.reach import CHANGES_FOR_DEVIATION, smoothing
 from sacmt5.inputs.language.tree import Over
 
 
-def rolling(series: Tensor, span: int, function: Callable[[Tensor], Tensor]) -> Tensor:
-    """The function of each `span` values in a row: (rows, bars + span - 1) -> (rows, bars)."""
-    bars = series.shape[1] - span + 1
-    if bars == 1:
-        return function(series)
-    index = np.add.outer(np.arange(bars), np.arange(span)).astype(np.int32)
-    windows = ops.reshape(tf.gather(series, index.ravel(), axis=1), (-1, span))
-    return ops.reshape(function(windows), (-1, bars))
+def lag(x: Tensor, span: int, node: Over) -> Tensor:
+    return x[:, : x.shape[1] - node.n]
 
 
-def _total(x: Tensor) -> Tensor:
-    return ops.sum(x, axis=1, keepdims=True)
+def sma(x: Tensor, span: int, node: Over) -> Tensor:
+    return without_rounding(rolling.total(x, span) / span, _newest(x, span))
 
 
-def sma(x: Tensor) -> Tensor:
-    return without_rounding(_mean(x), x[:, -1:])
+def ema(x: Tensor, span: int, node: Over) -> Tensor:
+    """Started at the window's first value, so that the weights add up to one."""
+    fade, first = 1 - smoothing(node), x[:, : x.shape[1] - span + 1]
+    return (1 - fade) * rolling.total(x, span, fade) + fade**span * first
 
 
-def ema(x: Tensor, node: Over) -> Tensor:
-    """Started at the window's first value, as MetaTrader starts it at the chart's."""
-    weights = smoothing(node) * _fading(x, node)
-    weights[0] += 1 - weights.sum()
-    return _total(x * weights)
-
-
-def wilder(x: Tensor, node: Over) -> Tensor:
+def wilder(x: Tensor, span: int, node: Over) -> Tensor:
     """One bar's gain or range is no fair start, so the bars in the window share all the weight."""
-    weights = _fading(x, node)
-    return _total(x * (weights / weights.sum()))
+    fade = 1 - smoothing(node)
+    return rolling.total(x, span, fade) * ((1 - fade) / (1 - fade**span))
 
 
-def std(x: Tensor) -> Tensor:
-    deviations = x - _mean(x)
-    return without_rounding(ops.sqrt(_mean(deviations * deviations)), x[:, -1:])
+def std(x: Tensor, span: int, node: Over) -> Tensor:
+    return without_rounding(ops.sqrt(rolling.variance(x, span)), _newest(x, span))
 
 
-def zscore(x: Tensor) -> Tensor:
-    return quotient(difference(x[:, -1:], _mean(x)), std(x))
+def zscore(x: Tensor, span: int, node: Over) -> Tensor:
+    return quotient(difference(_newest(x, span), sma(x, span, node)), std(x, span, node))
 
 
-def rsi(x: Tensor, node: Over) -> Tensor:
+def rsi(x: Tensor, span: int, node: Over) -> Tensor:
     """100 * gains / (gains + losses), written so that it is 50 where nothing moved."""
     changes = difference(x[:, 1:], x[:, :-1])
-    return 50 + 50 * quotient(wilder(changes, node), wilder(ops.abs(changes), node))
+    net, gross = (wilder(one, span - 1, node) for one in (changes, ops.abs(changes)))
+    return 50 + 50 * quotient(net, gross)
 
 
-def move(x: Tensor, node: Over) -> Tensor:
+def move(x: Tensor, span: int, node: Over) -> Tensor:
     """For anything but a price, whose bars' ranges give a better deviation."""
 
-    def log_change(to: Tensor, start: Tensor) -> Tensor:
-        return GUARDED["log"](quotient(to, start))
+    def log_changes(bars: int) -> Tensor:
+        return GUARDED["log"](quotient(x[:, bars:], x[:, :-bars]))
 
-    recent = x[:, -CHANGES_FOR_DEVIATION - 1 :]
-    changes = log_change(recent[:, 1:], recent[:, :-1])
-    deviation = ops.sqrt(node.n * _mean(changes * changes))
-    return quotient(log_change(x[:, -1:], x[:, -node.n - 1 : -node.n]), deviation)
-
-
-def _mean(x: Tensor) -> Tensor:
-    return ops.mean(x, axis=1, keepdims=True)
+    recent = log_changes(1)[:, span - 1 - CHANGES_FOR_DEVIATION :]
+    variance = rolling.total(recent * recent, CHANGES_FOR_DEVIATION) / CHANGES_FOR_DEVIATION
+    return quotient(log_changes(node.n)[:, span - 1 - node.n :], ops.sqrt(node.n * variance))
 
 
-def _fading(x: Tensor, node: Over) -> np.ndarray:
-    return np.asarray((1 - smoothing(node)) ** np.arange(x.shape[1])[::-1])
+def _newest(x: Tensor, span: int) -> Tensor:
+    return x[:, span - 1 :]
 
 
-INDICATORS: dict[str, Callable[[Tensor, Over], Tensor]] = {
-    "sma": lambda x, node: sma(x),
-    "std": lambda x, node: std(x),
-    "zscore": lambda x, node: zscore(x),
-    "highest": lambda x, node: ops.max(x, axis=1, keepdims=True),
-    "lowest": lambda x, node: ops.min(x, axis=1, keepdims=True),
-    "ema": ema,
-    "wilder": wilder,
-    "rsi": rsi,
-    "move": move,
+INDICATORS: dict[str, Callable[[Tensor, int, Over], Tensor]] = {
+    **{function.__name__: function for function in (lag, sma, ema, wilder, std, zscore, rsi, move)},
+    "highest": lambda x, span, node: rolling.highest(x, span),
+    "lowest": lambda x, span, node: rolling.lowest(x, span),
 }

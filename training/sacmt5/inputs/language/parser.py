@@ -32,7 +32,7 @@ from sacmt5.inputs.language.words import (
 )
 from sacmt5.inputs.spec import most_bars, symbol_named
 
-MOST_CHARACTERS, MOST_DEPTH, MOST_VALUES_READ = 1000, 50, 150_000
+MOST_CHARACTERS, MOST_DEPTH = 1000, 50
 SHOWN_CHARACTERS = 70
 
 _COUNTING: dict[type[ast.AST], Callable[[Any, Any], float]] = {
@@ -153,12 +153,6 @@ class _Parser:
     def require_within_limits(self, found: reach.Reach, tree: ast.expr) -> None:
         for timeframe, bars in found.too_long.items():
             self._refuse_at(tree, f"its windows add up to {_too_many(bars, timeframe)}")
-        if found.values_read > MOST_VALUES_READ:
-            self._refuse_at(
-                tree,
-                f"its windows inside windows read {found.values_read:,} values for each decision, "
-                f"and the limit is {MOST_VALUES_READ:,}. Shorten them, or use a longer timeframe.",
-            )
 
     def _call(self, call: ast.Call, name: str, nodes: Callable[..., tuple[Node, ...]]) -> Node:
         if name not in FUNCTIONS:

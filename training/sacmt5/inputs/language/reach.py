@@ -57,7 +57,6 @@ class Reach:
     def __init__(self, root: Node, axis: Timeframe, memory: Memory) -> None:
         self._memory = memory
         self.windows: Counter[FeedKey] = Counter()
-        self.values_read = 0
         self._visit(root, axis, 1)
 
     @property
@@ -76,7 +75,6 @@ class Reach:
                     self._visit(argument, axis, bars)
             case Over(name, x, _, timeframe):
                 each = span(node, self._memory)
-                self.values_read += bars * (1 if name == "lag" else each)
                 # A D1 feed always holds a year, and needs no warm-up for the usual deviation.
                 if name == "move" and isinstance(x, Price) and timeframe != D1:
                     self._read(x.symbol, timeframe, built_in_bars(timeframe.name))

@@ -10,7 +10,7 @@ from itertools import pairwise
 from sacmt5.backend import Tensor, ops
 from sacmt5.history.timeframes import Timeframe
 from sacmt5.inputs.language.arithmetic import GUARDED, PLAIN, bounded, without_rounding
-from sacmt5.inputs.language.indicators import INDICATORS, rolling
+from sacmt5.inputs.language.indicators import INDICATORS
 from sacmt5.inputs.language.reach import Memory, covering, span
 from sacmt5.inputs.language.tree import (
     Apply,
@@ -112,9 +112,7 @@ class Scope:
         x = self._series(node.x, node.timeframe, bars + each - 1)
         if x.ndim == 0:
             x += _zeros(self.window(None, node.timeframe).bars[:, HOUR, 1 - bars - each :])
-        if node.name == "lag":
-            return x[:, :bars]
-        return rolling(x, each, lambda windows: INDICATORS[node.name](windows, node))
+        return INDICATORS[node.name](x, each, node)
 
     def _move(self, deviations: Tensor) -> Tensor:
         """Where a price has come back to its start, the returns leave only their rounding."""
