@@ -177,6 +177,33 @@ def test_a_stamped_model_trades_as_in_its_environment_and_only_on_the_bars_held_
     assert repeated.summary.models_sha256 == run.summary.models_sha256
 
 
+@pytest.mark.parametrize("timeframe", ["H1", pytest.param("D1", marks=pytest.mark.slow)])
+def test_a_model_keeps_its_environments_features_and_their_scaling(timeframe, tmp_path):
+    euro, pound = (
+        History(
+            symbol=symbol,
+            bars=simulate_bars(years=1.6 if timeframe == "D1" else 0.6, seed=seed).bars,
+        )
+        for seed, symbol in enumerate(["EURUSD", "GBPUSD"])
+    )
+    features = {"gap": "rsi(close, 5) - rsi(GBPUSD.close, 5)"}
+    settings = load_settings(timeframe=timeframe, features=features)
+    env = gymnasium.make(ENVIRONMENT, bars=euro, settings=settings, others=[pound])
+    weights = np.eye(env.observation_space.shape[0], dtype=np.float32)[-7] / 2
+    stamp_model(env, path := model_file(tmp_path, weights))
+    books = judge_policy(env, lambda observation: observation @ weights).books
+
+    settings = load_settings(timeframe=timeframe, policy=path, test_share=0.25)
+    with pytest.raises(UserError, match="learned with --with GBPUSD"):
+        train(euro, tmp_path / "run", settings)
+    with pytest.raises(UserError, match="Leave out --feature"):
+        train(euro, tmp_path / "run", settings.changed(features={"gap": "1"}), others=[pound])
+    held = positions(train(euro, tmp_path / "run", settings, others=[pound]))
+    times = held.index + pd.Timedelta(hours=12 * (timeframe == "D1"))
+    assert held[2:].tolist() == books["position"][times[2:]].tolist()  # After the first rollover.
+    assert held.nunique() > 10
+
+
 def first_test_time(path, history=HISTORY, **settings):
     experiment = set_up(history, load_settings(policy=path, **settings))
     return history.bars.time[experiment.test.start]
