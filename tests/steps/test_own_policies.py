@@ -10,9 +10,11 @@ import pandas as pd
 import pytest
 
 from sacmt5.errors import UserError
+from sacmt5.export.stages import policies_of
 from sacmt5.history.load import History
 from sacmt5.history.timeframes import TIMEFRAMES
 from sacmt5.market.features import NAMES
+from sacmt5.market.policies import BandPolicy
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.runs.experiment import set_up
 from sacmt5.steps.evaluate import evaluate
@@ -69,6 +71,9 @@ def test_a_rule_holds_its_value_in_whole_steps_and_never_trades_in_the_rollover(
     market = set_up(HISTORY, load_settings(policy=rule)).market
     midnight = first + int(np.argmax(BARS.hour[first:] == 0))
     assert run.models().actor(market.rows.at(midnight, 4, 10))[0] == pytest.approx(0.4)
+    assert isinstance(
+        policies_of(run.models().actor, market, range(first, first + 9)).exact(), BandPolicy
+    )
     assert list(run.summary.models) == ["actor"]
     assert rule.replace("<", "&lt;").replace(">", "&gt;") in (run.folder / "report.html").read_text(
         "utf-8"

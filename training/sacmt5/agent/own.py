@@ -35,18 +35,26 @@ class Unlearned(Record):
         return (*first, *(day for day, _ in self.wrapper.later_guards))
 
     def answer(self, rows: Tensor) -> list[Tensor]:
+        return self.answer_and_plan(rows)[:-1]
+
+    def answer_and_plan(self, rows: Tensor) -> list[Tensor]:
         """The actor's output: the target in whole lot steps, then as it was before rounding."""
         parts = self.inputs.split(rows)
-        wanted = self.wanted(parts)
+        plan = self.plan(parts)
+        wanted = self.wanted(parts, plan)
         outputs = self.wrapper.target(parts, wanted), self.wrapper.guarded(parts, wanted)
-        return [ops.concatenate(outputs, axis=1)]
+        return [ops.concatenate(outputs, axis=1), plan]
 
     def answers(self, rows: Singles) -> list[Singles]:
         return [np.asarray(output) for output in self.answer(tf.constant(rows))]
 
-    def wanted(self, parts: Parts) -> Tensor:
-        """The position, in -1..1, with shape (rows, 1)."""
+    def plan(self, parts: Parts) -> Tensor:
+        """All that it makes of the market, with shape (rows, n)."""
         raise NotImplementedError
+
+    def wanted(self, parts: Parts, plan: Tensor) -> Tensor:
+        """The position, in -1..1, with shape (rows, 1)."""
+        return plan
 
     def _features(self, parts: Parts) -> Features:
         return row_features(self.inputs, parts, self.scaling.usual, self.scaling.guarded_hours)
@@ -58,7 +66,7 @@ class Rule(Unlearned):
     symbol: str
     """The traded one, which the expression may name."""
 
-    def wanted(self, parts: Parts) -> Tensor:
+    def plan(self, parts: Parts) -> Tensor:
         spec, scaling = self.inputs, self.scaling
         rule = parse(self.expression, spec.timeframe, traded=self.symbol, others=spec.others)
         scope = Scope(
@@ -78,7 +86,7 @@ class Direction(Unlearned):
     bars: int
     side: Literal[-1, 1]
 
-    def wanted(self, parts: Parts) -> Tensor:
+    def plan(self, parts: Parts) -> Tensor:
         close = windows_of(self.inputs, parts)[None, self.inputs.decision][:, CLOSE]
         return self.side * ops.sign(close[:, -1:] - close[:, -1 - self.bars, None])
 
@@ -96,13 +104,16 @@ class Linear(Unlearned):
     def first_days(self) -> tuple[date, ...]:
         return self.fold_days
 
-    def wanted(self, parts: Parts) -> Tensor:
+    def plan(self, parts: Parts) -> Tensor:
         fold = ops.relu(days_reached(parts, self.fold_days) - 1)
         weights = lookup(np.array(self.weights, np.float32), fold[:, 0])
         offset, band = (lookup(np.array(x, np.float32), fold) for x in (self.offsets, self.bands))
         forecast = ops.sum(with_hours(self._features(parts)) * weights, 1, keepdims=True) + offset
-        within = ops.maximum(forecast - band, ops.minimum(held_position(parts), forecast + band))
-        return ops.clip(within, -1, 1)
+        return ops.clip(ops.concatenate([forecast - band, forecast + band], axis=1), -1, 1)
+
+    def wanted(self, parts: Parts, plan: Tensor) -> Tensor:
+        low, high = ops.split(plan, 2, axis=1)
+        return ops.maximum(low, ops.minimum(held_position(parts), high))
 
 
 class Imported(Unlearned):
@@ -119,7 +130,7 @@ class Imported(Unlearned):
         observation = [observed(self._features(parts)), held_position(parts)]
         return [*super().answer(rows), ops.concatenate(observation, axis=1)]
 
-    def wanted(self, parts: Parts) -> Tensor:
+    def plan(self, parts: Parts) -> Tensor:
         return parts.position
 
 

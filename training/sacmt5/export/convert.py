@@ -67,10 +67,11 @@ def export_models(policy: PolicyGraph) -> Models:
 
 def _converted(policy: PolicyGraph) -> tuple[onnx.ModelProto, dict[str, str], dict[str, str]]:
     """Also the tensors' names and the properties by which `stages` can run it quickly."""
-    is_band = isinstance(policy, Agent) and policy.kind_name == "band"
-    answer = policy.answer_and_plan if isinstance(policy, Agent) else policy.answer
+    is_agent = isinstance(policy, Agent)
+    is_band = policy.kind_name == "band" if isinstance(policy, Agent) else policy.kind != "model"
+    answer = policy.answer_and_plan if is_band else policy.answer
     # A user's feature may jump, so a batch's other rounding could change it by more than a bit.
-    takes_batches = is_band and not policy.inputs.features
+    takes_batches = is_agent and is_band and not policy.inputs.features
     signature = [tf.TensorSpec((None if takes_batches else 1, policy.inputs.row_size + 1))]
     whole = _to_onnx(tf.function(lambda rows: answer(rows), signature, autograph=False))
     return (
