@@ -138,6 +138,11 @@ def test_a_wrong_policy_is_refused_and_nothing_is_written(policy, message, tmp_p
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
+def test_the_deepest_rule_that_is_allowed_exports(tmp_path):
+    assert judged("log(" * 48 + "close" + ")" * 48, tmp_path / "run").summary.policy.kind == "rule"
+
+
 def test_a_rules_test_starts_only_once_its_longest_window_is_full():
     experiment = set_up(HISTORY, load_settings(policy="close > sma(D1.close, 120)"))
     assert 120 * 24 <= experiment.market.first_bar < experiment.test.start < 140 * 24

@@ -145,23 +145,25 @@ def _cut_out(
     renamed, fixed_names = {source.name: names[0], "": ""}, kept_names | {result.name: names[1]}
     nodes, initializers = list[onnx.NodeProto](), list[onnx.TensorProto]()
 
-    def visit(name: str) -> str:
-        if name in renamed:
-            return renamed[name]
+    waiting = [result.name]  # A stack, since a deep expression would overflow Python's own.
+    while waiting:
+        if (name := waiting.pop()) in renamed:
+            continue
         if name in constants:
             constants[name].name = renamed[name] = f"c{len(renamed)}"
             initializers.append(constants[name])
+        elif missing := [used for used in makers[name].input if used not in renamed]:
+            waiting += [name, *reversed(missing)]
         else:
             node = makers[name]
-            node.input[:] = [visit(used) for used in node.input]
+            node.input[:] = [renamed[used] for used in node.input]
             for made in node.output:
                 renamed[made] = fixed_names.get(made, f"v{len(renamed)}")
             node.output[:] = [renamed[made] for made in node.output]
             node.name = f"n{len(nodes)}"
             nodes.append(node)
-        return renamed[name]
 
-    result.name, source.name = visit(result.name), names[0]
+    result.name, source.name = renamed[result.name], names[0]
     return onnx.helper.make_model(
         onnx.helper.make_graph(nodes, role, [source], [result], initializers),
         ir_version=IR_VERSION,
