@@ -128,8 +128,8 @@ def test_after_back_the_results_are_those_of_the_fields(visit, report, screen):
     page.goto((folder / "summary.json").as_uri())
     page.go_back()
     page.wait_for_selector("[name=size]:has-text('lots')")
-    lots = float(page.input_value("[name=lots]"))
-    assert page.inner_text("[name=size]").startswith(f"At up to {lots:.2f} lots")
+    assert page.input_value("[name=lots]") == "0.1"
+    assert page.inner_text("[name=breach]") == "Never in the test"
 
 
 @pytest.mark.parametrize("day", [0, 50, 99])
