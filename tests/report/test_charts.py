@@ -88,9 +88,10 @@ def test_every_line_has_a_legend_entry_and_a_look_of_its_own(visit, report, scre
     policy = drawn(page, "Profit")[0]["This policy"]
     assert policy["y"][-1] == pytest.approx(100 * summary.test.net_return, rel=1e-5)
     assert policy["x"][-1].startswith(f"{summary.tested.last:%Y-%m-%d}")
+    assert "not evidence" not in page.inner_text("#trading")
     page.click(".ranges [value=all]")
     assert "This policy, while learning" in drawn(page, "Profit")[0]
-    assert "Learning: not evidence" in page.inner_text("#trading")
+    assert "not evidence" in page.inner_text("#trading")
     for chart in page.locator(".chart:not(details .chart)").all():
         lines = chart.evaluate("chart => chart.data.filter(t => t.mode === 'lines' && t.x.length)")
         assert {line["name"] for line in lines} <= set(
@@ -163,6 +164,9 @@ def test_fingers_pinch_and_drag_and_still_scroll_the_page(visit, report):
     touch([at(0.4), at(0.6)], [at(0.1), at(0.9)])
     first, count = days_shown(page)
     assert count == pytest.approx(whole[1] / 4, abs=3)
+    page.touchscreen.tap(**at(0.5))
+    page.wait_for_selector(".hoverlayer .legend")
+    assert days_shown(page) == (first, count)
     touch([at(0.8)], [at(0.3)])
     moved = pd.Timestamp(days_shown(page)[0]) - pd.Timestamp(first)
     assert moved.days == pytest.approx(count / 2, abs=3)

@@ -44,8 +44,9 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
     by_hour = books["net"].groupby(time.hour).sum()
     by_weekday = books["net"].groupby(time.day_of_week).sum()
     totals = [books["gross"].sum(), *(-books[name].sum() for name in CHARGES), books["net"].sum()]
-    costs = signed_bars(totals) | {"text": [f"{total:z,.2f}" for total in totals], "textangle": 0}
-    names = [name.capitalize() for name in ("gross", *CHARGES, "net")]
+    costs = signed_bars(totals)
+    parts = zip(("gross", *CHARGES, "net"), totals, strict=True)
+    names = [f"{name.capitalize()} {total:+z,.2f} " for name, total in parts]
     return charts | {
         "drawdown": _drawdown(result),
         "positions": _positions(result),
@@ -111,7 +112,7 @@ def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
         name = "This policy, while learning"
         traces.append(line(name, learned, BLUE, x=days, legendrank=2))
         traces[-1]["line"]["dash"] = "dot"
-        shapes.append(_shaded("Learning: not evidence", days))
+        shapes.append(_shaded("Learning:<br>not evidence", days))
         caption += " All adds the learning bars, shaded, where a rising line proves nothing."
     return Chart(
         title="Profit after costs, % of the deposit",

@@ -24,7 +24,7 @@ function template() {
       legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { size: 11 }, tracegroupgap: 0, uirevision: "kept" },
       modebar: { orientation: "v" },
       hovermode: "x unified",
-      hoverlabel: { font: { color: colour("text") } },
+      hoverlabel: { namelength: -1, font: { color: colour("text") } },
       dragmode: isTouch ? false : "zoom", // On a touch screen, a drag must scroll the page.
     },
   };

@@ -78,6 +78,8 @@ const timeline = {
       return { ...trace, ...points, line: { ...trace.line, ...points.line } };
     };
     traces = traces.map(inRange);
+    // The label of a shading that ended earlier would spill onto these days.
+    layout.shapes = layout.shapes?.filter((shape) => !shape.label || shape.x1 > from);
     const xaxis = { ...layout.xaxis, type: "date", range: [from, to], hoverformat };
     const fixed = { fixedrange: true, automargin: Boolean(layout.yaxis?.title) }; // So that the charts line up.
     return { traces, layout: { ...layout, xaxis, yaxis: { ...layout.yaxis, ...fixed }, yaxis2: { ...layout.yaxis2, ...fixed } } };
@@ -98,7 +100,7 @@ const timeline = {
       const { left, width } = element.querySelector(".nsewdrag").getBoundingClientRect();
       return (x - left) / width;
     };
-    element.on("plotly_doubleclick", this.actions.test);
+    if (!isTouch) element.on("plotly_doubleclick", this.actions.test); // Plotly takes one tap for two clicks.
     element.on("plotly_relayout", (change) => {
       if ("xaxis.range[0]" in change || "xaxis.range[1]" in change) this.show(...element.layout.xaxis.range.map(dayOf));
     });
