@@ -1,108 +1,83 @@
-// A window of closed bars of one timeframe, without those that training left out.
+// A window of one symbol's closed bars of one timeframe, without those that training left out.
 #ifndef SACMT5_FEED_MQH
 #define SACMT5_FEED_MQH
 
-#include "Schedule.mqh"
+#include "Series.mqh"
 
-#define SAC_MOST_FEEDS 2
-
-// The bars before the one that is forming, which comes only as proof that the history is up to date.
-bool SacCopyClosed(const string symbol, const ENUM_TIMEFRAMES period, const int most, const datetime now,
-                   MqlRates &rates[])
-{
-   // A request for more than there is may fail, and the tester can have as little as a year.
-   const int available = (int)SeriesInfoInteger(symbol, period, SERIES_BARS_COUNT);
-   ArraySetAsSeries(rates, false);
-   const int copied = CopyRates(symbol, period, 0, MathMax(MathMin(most + 1, available), 1), rates);
-   const bool synchronized = MQLInfoInteger(MQL_TESTER) != 0 ||
-                             SeriesInfoInteger(symbol, period, SERIES_SYNCHRONIZED) != 0;
-   // A series that nobody has used lately counts no bars, until a request has built it again.
-   const bool is_built = SeriesInfoInteger(symbol, period, SERIES_BARS_COUNT) == available;
-   if(copied < 1 || rates[copied - 1].time != SacBarOpen(now, PeriodSeconds(period)) || !synchronized || !is_built)
-      return false;
-   ArrayResize(rates, copied - 1);
-   return true;
-}
+#define SAC_TRADED -1  // In place of another symbol's index.
 
 class CSacFeed
 {
 private:
    ENUM_TIMEFRAMES m_period;
-   int             m_least_bars;
+   int             m_least_places;
+   int             m_longest_silence_days;
+   bool            m_is_first;
+   bool            m_trades_weekends;
    datetime        m_copied_day;  // Closed days don't change, so they are read once a day.
 
-   string Loading(const string name) const
+   string Loading(const string symbol, const ENUM_TIMEFRAMES period) const
    {
-      return "Waiting for the terminal to load the " + name + " history.";
+      return "Waiting for the terminal to load the " + (other == SAC_TRADED ? "" : symbol + " ") +
+             SacPeriodName(period) + " history.";
    }
 
-   void Append(const MqlRates &bar, MqlRates &list[]) const
+   bool Read(const string symbol, const ENUM_TIMEFRAMES period, const int most, const datetime now,
+             MqlRates &rates[]) const
    {
-      const int count = ArraySize(list);
-      ArrayResize(list, count + 1, 2 * size);
-      list[count] = bar;
+      return SacCopyClosed(symbol, period, most, now, other == SAC_TRADED, rates);
    }
 
-   // Takes the newest of these bars. Why they are too few, or "".
-   string Keep(const MqlRates &list[])
+   // Takes the part of the list from `first` up to `end`. Why that fills too few places, or "".
+   string Keep(const MqlRates &list[], const int first, const int end, const int places)
    {
-      const int count = MathMin(ArraySize(list), size);
-      ArrayResize(bars, count);
-      for(int i = 0; i < count; i++)
-         bars[i] = list[ArraySize(list) - count + i];
-      if(count >= m_least_bars)
+      ArrayResize(bars, end - first);
+      for(int i = first; i < end; i++)
+         bars[i - first] = list[i];
+      real_places = places;
+      if(places >= m_least_places)
          return "";
-      return StringFormat("Waiting for history: %d closed %s bars of the %d needed.", count, Name(),
-                          m_least_bars);
+      return StringFormat("Waiting for history: %d closed %s bars of the %d needed.", places, name,
+                          m_least_places);
    }
 
-   // Appends the standard clock's days from `first` up to `today`.
-   void Rebuild(const MqlRates &hours[], const datetime first, const datetime today,
-                CSacSchedule &schedule, MqlRates &days[]) const
+   string KeepNewest(const MqlRates &list[], const int oldest, const int end)
    {
-      for(int i = 0; i < ArraySize(hours); i++)
-      {
-         const datetime day = SacBarOpen(schedule.ToStandard(hours[i].time), SAC_DAY_SECONDS);
-         if(day < first || day >= today || !schedule.IsTraded(hours[i].time))
-            continue;
-         if(ArraySize(days) == 0 || days[ArraySize(days) - 1].time != day)
-            Append(hours[i], days);
-         const int last = ArraySize(days) - 1;
-         days[last].time = day;
-         // Some servers' bars open or close outside their own range. Training widens it too.
-         const double top = MathMax(hours[i].open, hours[i].close);
-         const double bottom = MathMin(hours[i].open, hours[i].close);
-         days[last].high = MathMax(days[last].high, MathMax(hours[i].high, top));
-         days[last].low = MathMin(days[last].low, MathMin(hours[i].low, bottom));
-         days[last].close = hours[i].close;
-      }
+      const int count = MathMax(MathMin(end - oldest, size), 0);
+      return Keep(list, end - count, end, count);
    }
 
-public:
-   int      size;
-   MqlRates bars[];           // Oldest first, with the server's times. Days have their dates.
-   datetime skipped_times[];  // Of the weekend bars among them, newest first.
-   int      busy_weekends;    // Those with over an hour of such bars.
-
-   void Init(const CSacRun &run, const int index)
+   // Takes the bars that show at the grid's newest places, and those between them.
+   string KeepShown(const MqlRates &list[], const int oldest, const int count, const CSacFeed &grid,
+                    CSacClock &clock)
    {
-      m_period = (ENUM_TIMEFRAMES)run.feed_periods[index];
-      m_least_bars = run.feed_least_bars[index];
-      m_copied_day = 0;
-      size = run.feed_bars[index];
+      const int places = ArraySize(grid.bars);
+      int place = MathMax(places - size, 0);
+      while(place < places && (oldest >= count || grid.Opening(place, clock) < list[oldest].time))
+         place++;
+      if(place == places)
+         return Keep(list, 0, 0, 0);
+      newest_place = grid.Opening(places - 1, clock);
+      int end = count;
+      while(list[end - 1].time > newest_place)
+         end--;
+      int first = oldest;
+      while(first + 1 < end && list[first + 1].time <= grid.Opening(place, clock))
+         first++;
+      // Training takes no history with such a hole, so the models never met one.
+      if(SacAddHours(list[end - 1].time, 24 * m_longest_silence_days) < newest_place)
+         return "There are no " + name + " bars since " + TimeToString(list[end - 1].time, TIME_DATE) +
+                ". If that symbol has expired, name its successor in WithSymbols.";
+      return Keep(list, first, end, places - place);
    }
 
-   bool IsDaily(void) const { return m_period == PERIOD_D1; }
-
-   string Name(void) const { return StringSubstr(EnumToString(m_period), StringLen("PERIOD_")); }
-
-   // Reads the last bars that closed by `now`. Why it can't, or "".
-   string CopyBars(const string symbol, const datetime now, CSacSchedule &schedule)
+   // The bars at whose opens the policy trades.
+   string CopySteps(const string symbol, const datetime now, CSacSchedule &schedule)
    {
       const int with_weekends = size * 7 / 5 + 2 * SAC_DAY_SECONDS / schedule.bar_seconds;
       MqlRates rates[];
-      if(!SacCopyClosed(symbol, m_period, with_weekends, now, rates))
-         return Loading(Name());
+      if(!Read(symbol, m_period, with_weekends, now, rates))
+         return Loading(symbol, m_period);
       const int stub_bars = MathMax(SAC_HOUR_SECONDS / schedule.bar_seconds, 1);
       ArrayResize(skipped_times, 0);
       busy_weekends = 0;
@@ -119,15 +94,44 @@ public:
          if(stray_bars == stub_bars + 1)
             busy_weekends++;
       }
-      MqlRates traded[];
+      int count = 0;
       for(int i = first; i < ArraySize(rates); i++)
          if(schedule.IsTraded(rates[i].time))
-            Append(rates[i], traded);
-      return Keep(traded);
+            rates[count++] = rates[i];
+      return KeepNewest(rates, 0, count);
    }
 
-   // Reads a year's closed days: rebuilt from H1 where the run's were, and else the server's own.
-   string CopyDays(const string symbol, const datetime now, CSacSchedule &schedule)
+   // Any other intraday bars. Longer ones than the policy's are built on the standard clock.
+   string CopyBars(const string symbol, const datetime now, const CSacFeed &grid, CSacSchedule &schedule)
+   {
+      const int seconds = PeriodSeconds(m_period);
+      const bool is_longer = seconds > schedule.bar_seconds;
+      const ENUM_TIMEFRAMES source = is_longer && seconds > SAC_HOUR_SECONDS ? PERIOD_H1 : m_period;
+      const datetime standard_now = schedule.ToStandard(now);
+      long span_seconds = (long)size * seconds * 7 / 5;
+      if(other != SAC_TRADED)
+         span_seconds = (long)standard_now - (long)grid.Opening(MathMax(ArraySize(grid.bars) - size, 0), schedule);
+      const long spare_seconds = 3 * SAC_DAY_SECONDS;  // To look past a weekend's stray bars.
+      MqlRates rates[];
+      if(!Read(symbol, source, (int)((span_seconds + spare_seconds) / PeriodSeconds(source)), now, rates))
+         return Loading(symbol, source);
+      MqlRates built[];
+      ArrayResize(built, ArraySize(rates));
+      int count = 0;
+      for(int i = 0; i < ArraySize(rates); i++)
+      {
+         const datetime time = schedule.ToStandard(rates[i].time);
+         const bool is_closed = !is_longer || time < SacBarOpen(standard_now, seconds);
+         if(is_closed && schedule.Counts(rates[i].time, m_trades_weekends))
+            SacMerge(rates[i], is_longer ? SacBarOpen(time, seconds) : time, built, count);
+      }
+      const int oldest = is_longer ? 1 : 0;  // The first may be a part.
+      return other == SAC_TRADED ? KeepNewest(built, oldest, count)
+             : KeepShown(built, oldest, count, grid, schedule);
+   }
+
+   // A year's closed days: rebuilt from H1 where the run's were, and else the server's own.
+   string CopyDays(const string symbol, const datetime now, const CSacFeed &grid, CSacSchedule &schedule)
    {
       const datetime today = schedule.Today(now);
       const datetime oldest = schedule.OldestDay(today);
@@ -136,25 +140,76 @@ public:
       const int year_days = 370;
       datetime first_rebuilt = today;
       MqlRates hours[];
-      if(schedule.rebuilds_days && !SacCopyClosed(symbol, PERIOD_H1, 24 * year_days, now, hours))
-         return Loading("H1");
+      if(schedule.rebuilds_days && !Read(symbol, PERIOD_H1, 24 * year_days, now, hours))
+         return Loading(symbol, PERIOD_H1);
       if(ArraySize(hours) > 0)
       {
          const datetime first_whole = SacAddHours(schedule.Today(hours[0].time), 24);
          first_rebuilt = first_whole > schedule.rebuilt_from ? first_whole : schedule.rebuilt_from;
       }
       MqlRates rates[];
-      if(oldest < first_rebuilt && !SacCopyClosed(symbol, PERIOD_D1, year_days, now, rates))
-         return Loading(Name());
+      if(oldest < first_rebuilt && !Read(symbol, PERIOD_D1, year_days, now, rates))
+         return Loading(symbol, PERIOD_D1);
       MqlRates days[];
+      ArrayResize(days, year_days);
+      int count = 0;
       for(int i = 0; i < ArraySize(rates); i++)
          if(rates[i].time >= oldest && rates[i].time < first_rebuilt && rates[i].time < today &&
-            schedule.IsTradingDay(rates[i].time))
-            Append(rates[i], days);
-      Rebuild(hours, oldest > first_rebuilt ? oldest : first_rebuilt, today, schedule, days);
-      const string why = Keep(days);
+            SacIsTradingDay(rates[i].time, m_trades_weekends))
+            days[count++] = rates[i];
+      for(int i = 0; i < ArraySize(hours); i++)
+      {
+         const datetime day = schedule.Today(hours[i].time);
+         if(day >= oldest && day >= first_rebuilt && day < today &&
+            schedule.Counts(hours[i].time, m_trades_weekends))
+            SacMerge(hours[i], day, days, count);
+      }
+      const string why = other == SAC_TRADED ? KeepNewest(days, 0, count)
+                         : KeepShown(days, 0, count, grid, schedule);
       m_copied_day = why == "" ? today : (datetime)0;
       return why;
+   }
+
+public:
+   string   name;             // Such as H1, or EURUSD H1 for another symbol's.
+   int      other;            // Which of the run's other symbols, or SAC_TRADED.
+   int      grid_feed;        // The traded symbol's feed of this period. Its bars are the places in the row.
+   int      size;             // In places.
+   int      real_places;      // The newest so many have history behind them.
+   datetime newest_place;     // Of another symbol's feed, whose own newest bar may be older.
+   MqlRates bars[];           // Oldest first. The first feed has the server's times, and days their dates.
+   datetime skipped_times[];  // Of the first feed's weekend bars, newest first.
+   int      busy_weekends;    // Those with over an hour of such bars.
+
+   void Init(const CSacRun &run, const int index)
+   {
+      m_period = (ENUM_TIMEFRAMES)run.feed_periods[index];
+      m_least_places = run.feed_least_bars[index];
+      m_longest_silence_days = run.longest_silence_days;
+      m_is_first = index == 0;
+      m_copied_day = 0;
+      other = run.feed_others[index];
+      m_trades_weekends = other == SAC_TRADED ? run.trades_weekends : run.others[other].trades_weekends;
+      name = (other == SAC_TRADED ? "" : run.others[other].symbol + " ") + SacPeriodName(m_period);
+      grid_feed = 0;
+      while(run.feed_periods[grid_feed] != run.feed_periods[index])
+         grid_feed++;
+      size = run.feed_bars[index];
+      newest_place = 0;
+   }
+
+   // On the standard clock, or a day's date.
+   datetime Opening(const int index, CSacClock &clock) const
+   {
+      return m_is_first ? clock.ToStandard(bars[index].time) : bars[index].time;
+   }
+
+   // Reads the bars that closed by `now`, after the grid has. Why it can't, or "".
+   string Copy(const string symbol, const datetime now, const CSacFeed &grid, CSacSchedule &schedule)
+   {
+      if(m_is_first)
+         return CopySteps(symbol, now, schedule);
+      return m_period == PERIOD_D1 ? CopyDays(symbol, now, grid, schedule) : CopyBars(symbol, now, grid, schedule);
    }
 };
 

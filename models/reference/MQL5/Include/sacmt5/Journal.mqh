@@ -22,7 +22,7 @@ class CSacJournal
 private:
    int      m_file;
    string   m_cells[SAC_CELL_COUNT];
-   CSacFeed m_written[SAC_MOST_FEEDS];  // The last windows.
+   CSacFeed m_written[];  // The last windows.
    bool     m_has_window;
    datetime m_last_skipped;
 
@@ -72,32 +72,37 @@ private:
             feed.bars[i].open != written.bars[old].open || feed.bars[i].high != written.bars[old].high ||
             feed.bars[i].low != written.bars[old].low || feed.bars[i].close != written.bars[old].close)
             return -1;
-      return last < 0 ? -1 : ArraySize(feed.bars) - 1 - last;
+      // Another symbol's bar came too late for the last decision, which a replay must not be shown.
+      const bool has_late_bar = last + 1 < ArraySize(feed.bars) && feed.bars[last + 1].time <= written.newest_place;
+      return last < 0 || has_late_bar ? -1 : ArraySize(feed.bars) - 1 - last;
    }
 
    bool MovedOnOneBar(const CSacQuestion &question) const
    {
-      for(int i = 1; i < question.feed_count; i++)
+      for(int i = 1; i < ArraySize(question.feeds); i++)
          if(NewBars(question.feeds[i], m_written[i]) < 0)
             return false;
       return NewBars(question.feeds[0], m_written[0]) == 1;
    }
 
-   void WriteFeed(const CSacFeed &feed, const int count, CSacClock &clock, CSacFeed &written)
+   void WriteFeed(const CSacFeed &feed, const string kind, const int count, CSacClock &clock, CSacFeed &written)
    {
+      written.newest_place = feed.newest_place;
       ArrayResize(written.bars, ArraySize(feed.bars));
       for(int i = 0; i < ArraySize(feed.bars); i++)
       {
          written.bars[i] = feed.bars[i];
          if(i < ArraySize(feed.bars) - count)
             continue;
-         Put(SAC_CELL_SHIFT, clock.ShiftHours(feed.bars[i].time));
+         if(kind == "feed")
+            PutText(SAC_CELL_NOTE, feed.name);
+         Put(SAC_CELL_SHIFT, kind == "feed" ? 0 : clock.ShiftHours(feed.bars[i].time));
          Put(SAC_CELL_OPEN, feed.bars[i].open);
          Put(SAC_CELL_HIGH, feed.bars[i].high);
          Put(SAC_CELL_LOW, feed.bars[i].low);
          Put(SAC_CELL_CLOSE, feed.bars[i].close);
          Put(SAC_CELL_SPREAD, MathMax(feed.bars[i].spread, 0));
-         Write(feed.IsDaily() ? "day" : "bar", feed.bars[i].time);
+         Write(kind, feed.bars[i].time);
       }
    }
 
@@ -155,7 +160,8 @@ public:
          m_cells[column] = "";
       }
       WriteLine(line);
-      if(m_file != INVALID_HANDLE && kind != "bar" && kind != "day" && MQLInfoInteger(MQL_TESTER) == 0)
+      const bool is_bar = kind == "bar" || kind == "day" || kind == "feed";
+      if(m_file != INVALID_HANDLE && !is_bar && MQLInfoInteger(MQL_TESTER) == 0)
          FileFlush(m_file);
    }
 
@@ -195,10 +201,11 @@ public:
    void WriteWindow(CSacPolicy &policy)
    {
       const bool only_newest = m_has_window && MovedOnOneBar(policy.question);
-      for(int i = 0; i < policy.question.feed_count; i++)
+      ArrayResize(m_written, ArraySize(policy.question.feeds));
+      for(int i = 0; i < ArraySize(m_written); i++)
       {
          const int count = only_newest ? NewBars(policy.question.feeds[i], m_written[i]) : INT_MAX;
-         WriteFeed(policy.question.feeds[i], count, policy.clock, m_written[i]);
+         WriteFeed(policy.question.feeds[i], i == 0 ? "bar" : i == 1 ? "day" : "feed", count, policy.clock, m_written[i]);
       }
       m_has_window = true;
       // The bars left out are what shows a wrong clock.

@@ -8,7 +8,7 @@ struct SSacPanel
 {
    string deployment;
    double held_lots;
-   string values;   // Both critics' values, once there has been a decision.
+   string values;   // Both critics' values, or "" where the run has none.
    string warning;
    string trouble;  // Why it isn't trading, or "".
 };
@@ -28,7 +28,8 @@ void SacShowPanel(const SSacPanel &panel, const CSacRun &run, const CSacMemory &
    text += StringFormat("Model age: %d days\n", age_days);
    text += StringFormat("Target: %g lots, held: %g lots\n", memory.Get(SAC_WANTED_LOTS),
                         panel.held_lots);
-   text += "Q values: " + panel.values + "\n";
+   if(panel.values != "")
+      text += "Q values: " + panel.values + "\n";
    if(panel.warning != "")
       text += panel.warning + "\n";
    if(panel.trouble != "")

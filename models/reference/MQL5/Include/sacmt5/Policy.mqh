@@ -1,18 +1,21 @@
-// The trained policy: the three models, their checks, and one decision for each bar.
+// The policy: its models, their checks, and one decision for each bar.
 #ifndef SACMT5_POLICY_MQH
 #define SACMT5_POLICY_MQH
 
 #include "Memory.mqh"
 #include "Network.mqh"
+#include "Others.mqh"
 #include "Row.mqh"
 
 struct SSacPolicyInputs
 {
-   bool any_symbol;  // The user says that the chart's symbol is the run's market.
-   int  server_clock;
-   int  server_utc_hours;
-   bool samples;
-   int  seed;
+   bool   any_symbol;    // The user says that the chart's symbol is the run's market.
+   string with_symbols;  // The broker's names for the run's other symbols.
+   bool   every_tick;    // The EA asks again within the bar, so a wait costs it no decision.
+   int    server_clock;
+   int    server_utc_hours;
+   bool   samples;
+   int    seed;
 };
 
 class CSacPolicy
@@ -26,6 +29,7 @@ private:
    bool        m_is_daily;
    int         m_guarded_hours;
    datetime    m_bar;  // The one observed, on the server's clock.
+   bool        m_every_tick;
    bool        m_samples;
    int         m_seed;
 
@@ -37,11 +41,13 @@ private:
       return false;
    }
 
-   // Runs all three models on the row. The critics value the actor's own target.
+   // Runs the models on the row. The critics value the actor's own target.
    bool Answer(float &row[])
    {
       if(!m_actor.Run(row, output) || MathAbs(output[0]) > 1.0)
          return false;
+      if(!has_critics)
+         return true;
       ArrayResize(row, m_row_size + 1);
       row[m_row_size] = output[0];
       float value[];
@@ -72,7 +78,26 @@ private:
       for(int i = 0; i < count; i++)
          if(!IsNear(output[i], run.self_test[i]))
             return false;
-      return IsNear(q1, run.self_test[count]) && IsNear(q2, run.self_test[count + 1]);
+      return !has_critics || (IsNear(q1, run.self_test[count]) && IsNear(q2, run.self_test[count + 1]));
+   }
+
+   // Why some feed can't be read, or "". All of a kind are asked, so that they load side by side.
+   string CopyFeeds(const datetime now, const bool of_others)
+   {
+      string first_why = "";
+      for(int i = 0; i < ArraySize(question.feeds); i++)
+      {
+         const int other = question.feeds[i].other;
+         if((other != SAC_TRADED) != of_others)
+            continue;
+         const string symbol = of_others ? others.names[other] : m_symbol;
+         const int grid = question.feeds[i].grid_feed;
+         string why = question.feeds[i].Copy(symbol, now, question.feeds[grid], clock);
+         if(why != "")  // That request may itself have built a series that had been unloaded.
+            why = question.feeds[i].Copy(symbol, now, question.feeds[grid], clock);
+         first_why = first_why == "" ? why : first_why;
+      }
+      return first_why;
    }
 
    // A daily policy decides on the day's first bar whose bid has not dipped, as it does at the
@@ -91,9 +116,11 @@ private:
 
 public:
    CSacSchedule clock;
+   CSacOthers   others;
    CSacQuestion question;
    bool         waits;     // The last decision was only to hold on, with no model run.
    float        output[];  // The target, -1..1, then the means, then the log deviations.
+   bool         has_critics;
    double       q1;
    double       q2;
    string       problem;   // Why the last call failed, or "".
@@ -103,7 +130,7 @@ public:
       problem = "";
       if(run.format != SAC_LIBRARY_FORMAT)
          return SacRefuse("This run and Include\\sacmt5 are from different versions. Export it again.");
-      if(!inputs.any_symbol && !SacIsListed(run, symbol))
+      if(!inputs.any_symbol && !SacIsListed(run.symbol, run.other_names, symbol))
          return SacRefuse("This run learned " + run.symbol + ". If " + symbol + " is the same market, " +
                           "set BrokerSymbol to " + symbol + ", or the signal's AnySymbol to true.");
       m_symbol = symbol;
@@ -111,17 +138,20 @@ public:
       m_is_daily = run.is_daily;
       m_guarded_hours = run.guarded_hours;
       question.now_fields = run.now_fields;
-      question.feed_count = ArraySize(run.feed_periods);
-      for(int i = 0; i < question.feed_count; i++)
+      ArrayResize(question.feeds, ArraySize(run.feed_periods));
+      for(int i = 0; i < ArraySize(question.feeds); i++)
          question.feeds[i].Init(run, i);
+      others.Init(run, symbol, inputs.with_symbols);
       clock.Follow(run);
+      m_every_tick = inputs.every_tick;
       m_samples = inputs.samples;
       m_seed = inputs.seed;
       if(!clock.Init(run, inputs.server_clock, inputs.server_utc_hours))
          return false;
-      if(!m_actor.Load(run.actor, m_row_size, 1 + 2 * run.actions) ||
-         !m_critic1.Load(run.critic1, m_row_size + 1, 1) ||
-         !m_critic2.Load(run.critic2, m_row_size + 1, 1))
+      has_critics = ArraySize(run.critic1) > 0;
+      if(!m_actor.Load(run.actor, m_row_size, run.outputs) ||
+         (has_critics && !(m_critic1.Load(run.critic1, m_row_size + 1, 1) &&
+                           m_critic2.Load(run.critic2, m_row_size + 1, 1))))
          return SacRefuse(StringFormat("The models did not load (error %d). Update the terminal.",
                                        GetLastError()));
       return PassesSelfTest(run) ||
@@ -140,7 +170,7 @@ public:
    {
       if(PeriodSeconds(period) <= clock.bar_seconds)
          return "";
-      const string name = question.feeds[0].Name();
+      const string name = question.feeds[0].name;
       return "The policy needs every " + name + " bar. Use " + name + " or a shorter period.";
    }
 
@@ -155,13 +185,15 @@ public:
          return Fail("This server's H4 bars start at other hours than the run's. Train on its history.");
       m_bar = clock.BarOpen(tick_time);
       question.opening = m_is_daily ? clock.Today(m_bar) : clock.ToStandard(m_bar);
-      for(int i = 0; i < question.feed_count; i++)
-      {
-         const string why = question.feeds[i].IsDaily() ? question.feeds[i].CopyDays(m_symbol, tick_time, clock)
-                            : question.feeds[i].CopyBars(m_symbol, tick_time, clock);
-         if(why != "")
-            return Fail(why);
-      }
+      if(others.Find() != "")
+         return Fail(others.Find());
+      if(m_every_tick && !others.AreSettled(tick_time))
+         return false;  // For a few seconds, which is no fault.
+      string why = CopyFeeds(tick_time, false);
+      if(why == "")
+         why = CopyFeeds(tick_time, true);
+      if(why != "")
+         return Fail(why);
       // A wrong clock pushes the same hours into every weekend. In the tester nothing else shows it.
       if(question.feeds[0].busy_weekends > 1 && MQLInfoInteger(MQL_TESTER) != 0)
          return Fail("Bars fall in the weekends, so the server has another clock. Set ServerClock.");

@@ -11,8 +11,7 @@
 class CSacQuestion
 {
 public:
-   CSacFeed feeds[SAC_MOST_FEEDS];
-   int      feed_count;
+   CSacFeed feeds[];
    int      now_fields;
    datetime opening;  // On the standard clock, or a daily policy's date.
    int      held_steps;
@@ -43,20 +42,36 @@ int SacDaysLeftInMonth(const datetime time)
    return days_to_next_month - SacDayOfMonth(SacAddHours(time, 24 * days_to_next_month));
 }
 
-void SacPutFeed(const CSacFeed &feed, CSacClock &clock, float &row[], int &next)
+void SacFlatten(const double price, MqlRates &bar)
 {
-   for(int i = ArraySize(feed.bars) - feed.size; i < ArraySize(feed.bars); i++)
+   bar.open = price;
+   bar.high = price;
+   bar.low = price;
+   bar.close = price;
+}
+
+// One bar for each of the grid's newest. Where the feed has none of that time, its last close stands in.
+void SacPutFeed(const CSacFeed &feed, const CSacFeed &grid, CSacClock &clock, float &row[], int &next)
+{
+   const int first_real = ArraySize(grid.bars) - feed.real_places;
+   int shown = 0;
+   for(int place = ArraySize(grid.bars) - feed.size; place < ArraySize(grid.bars); place++)
    {
-      const bool is_real = i >= 0;
+      const datetime time = grid.Opening(MathMax(place, first_real), clock);
+      while(shown + 1 < ArraySize(feed.bars) && feed.Opening(shown + 1, clock) <= time)
+         shown++;
       MqlRates bar;
-      bar = feed.bars[MathMax(i, 0)];
-      const datetime time = feed.IsDaily() ? bar.time : clock.ToStandard(bar.time);
+      bar = feed.bars[shown];
+      if(feed.Opening(shown, clock) != time)
+         SacFlatten(bar.close, bar);
+      if(place < first_real)
+         SacFlatten(bar.open, bar);
       SacPut(bar.open, row, next);
-      SacPut(is_real ? bar.high : bar.open, row, next);
-      SacPut(is_real ? bar.low : bar.open, row, next);
-      SacPut(is_real ? bar.close : bar.open, row, next);
+      SacPut(SacHigh(bar), row, next);
+      SacPut(SacLow(bar), row, next);
+      SacPut(bar.close, row, next);
       SacPut(SacTimeOfDay(time), row, next);
-      SacPut(is_real ? (double)SacWeekday(time) : SAC_NO_BAR, row, next);
+      SacPut(place < first_real ? SAC_NO_BAR : (double)SacWeekday(time), row, next);
    }
 }
 
@@ -64,8 +79,8 @@ void SacPutFeed(const CSacFeed &feed, CSacClock &clock, float &row[], int &next)
 void SacFillRow(const CSacQuestion &question, CSacClock &clock, float &row[])
 {
    int next = 0;
-   for(int i = 0; i < question.feed_count; i++)
-      SacPutFeed(question.feeds[i], clock, row, next);
+   for(int i = 0; i < ArraySize(question.feeds); i++)
+      SacPutFeed(question.feeds[i], question.feeds[question.feeds[i].grid_feed], clock, row, next);
    double now[5];
    now[0] = SacTimeOfDay(question.opening);
    now[1] = SacWeekday(question.opening);

@@ -3,7 +3,15 @@
 #define SACMT5_RUN_MQH
 
 // Runs share the files in this folder. The number rises when an older run can't use them.
-#define SAC_LIBRARY_FORMAT 3
+#define SAC_LIBRARY_FORMAT 4
+
+// A symbol that is only an input.
+struct SSacOther
+{
+   string symbol;
+   string other_names;
+   bool   trades_weekends;
+};
 
 class CSacRun
 {
@@ -20,20 +28,24 @@ public:
    double   tested_drawdown;  // As a share of the deposit.
    double   units_per_lot;
    int      allowed_steps;    // The tested size, in lot steps.
-   int      feed_periods[];     // The bars at whose opens it may trade, then any D1 bars.
+   int      feed_periods[];     // The bars at whose opens it may trade, then D1 bars, then any others.
+   int      feed_others[];      // Which of `others` each is of, or -1 for the traded symbol.
    int      feed_bars[];
    int      feed_least_bars[];  // With fewer, it doesn't decide.
    int      oldest_days;        // The D1 feed looks back no further than this,
    int      first_day;          // nor before the run's history, in days since 1970.
    bool     rebuilds_days;      // From H1 bars, on the standard clock,
    int      rebuilt_from;       // from this day on.
+   SSacOther others[];
+   int      longest_silence_days;  // Of one of those. After that, it doesn't decide.
    bool     is_daily;
    int      guarded_hours;      // A bit for each hour in which the bid dips.
    int      now_fields;
    int      row_size;
-   int      actions;
+   int      outputs;            // The actor's, of which the first is the target.
+   int      actions;            // Those that it gives a mean and a log deviation for.
    uchar    actor[];
-   uchar    critic1[];
+   uchar    critic1[];          // Both are empty for a rule, or a model trained elsewhere.
    uchar    critic2[];
    int      clock_from_hour[];    // Server hours since 1970, from which each shift applies.
    int      clock_shift_hours[];  // Added to the server's time to reach the standard clock.
@@ -42,7 +54,7 @@ public:
    int      europe_from_hour[];   // And for one on UTC in winter, with Europe's summer time.
    int      europe_shift_hours[];
    double   self_test_row[];
-   double   self_test[];          // The actor's outputs for that row, then both critics'.
+   double   self_test[];          // The actor's outputs for that row, then any critics'.
 
    CSacRun(void) : format(0) {}
 };
@@ -70,16 +82,16 @@ string SacAccountRefusal(const CSacRun &run, const bool allow_real_account)
 }
 
 // Whether the run's header lists this name. A listed name that ends in * takes any ending.
-bool SacIsListed(const CSacRun &run, const string symbol)
+bool SacIsListed(const string runs_symbol, const string other_names, const string symbol)
 {
    string name = symbol;
    StringToUpper(name);
    StringReplace(name, " ", "");
    StringReplace(name, "/", "");
    for(int length = 1; length <= StringLen(name); length++)
-      if(StringFind(run.other_names, " " + StringSubstr(name, 0, length) + "* ") >= 0)
+      if(StringFind(other_names, " " + StringSubstr(name, 0, length) + "* ") >= 0)
          return true;
-   return symbol == run.symbol || StringFind(run.other_names, " " + name + " ") >= 0;
+   return symbol == runs_symbol || StringFind(other_names, " " + name + " ") >= 0;
 }
 
 // For the optimiser: the Sharpe ratio, marked down where it rests on few trades.

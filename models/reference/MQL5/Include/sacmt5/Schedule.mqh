@@ -4,6 +4,17 @@
 
 #include "Clock.mqh"
 
+string SacPeriodName(const ENUM_TIMEFRAMES period)
+{
+   return StringSubstr(EnumToString(period), StringLen("PERIOD_"));
+}
+
+// A server on UTC has a short D1 bar each Sunday, which is no trading day.
+bool SacIsTradingDay(const datetime day, const bool trades_weekends)
+{
+   return trades_weekends || SacWeekday(day) <= SAC_FRIDAY;
+}
+
 class CSacSchedule : public CSacClock
 {
 private:
@@ -32,15 +43,17 @@ public:
 
    // Training drops the bars that lie wholly in a weekend, and the hour that repeats when summer
    // time ends. So they are neither read nor traded.
-   bool IsTraded(const datetime server_time)
+   bool Counts(const datetime server_time, const bool trades_weekends)
    {
       const datetime opening = StandardBarOpen(server_time);
-      if(m_trades_weekends)
+      if(trades_weekends)
          return opening > ToStandard((datetime)((long)BarOpen(server_time) -
                                                 MathMax(bar_seconds, SAC_HOUR_SECONDS)));
       const datetime last_second = (datetime)((long)opening + bar_seconds - 1);
       return SacWeekday(opening) <= SAC_FRIDAY || SacWeekday(last_second) <= SAC_FRIDAY;
    }
+
+   bool IsTraded(const datetime server_time) { return Counts(server_time, m_trades_weekends); }
 
    // The day of the D1 feed that this time lies in.
    datetime Today(const datetime server_time)
@@ -55,11 +68,7 @@ public:
       return today >= m_first_day && m_first_day > year_ago ? m_first_day : year_ago;
    }
 
-   // A server on UTC has a short D1 bar each Sunday, which is no trading day.
-   bool IsTradingDay(const datetime day) const
-   {
-      return m_trades_weekends || SacWeekday(day) <= SAC_FRIDAY;
-   }
+   bool IsTradingDay(const datetime day) const { return SacIsTradingDay(day, m_trades_weekends); }
 
    // H4 bars start at the server's midnight, so on another clock they are other bars.
    bool HasRunsBars(const datetime server_time)

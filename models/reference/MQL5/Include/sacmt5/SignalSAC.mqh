@@ -88,6 +88,7 @@ public:
       m_has_memory(false), m_has_output(false), m_is_refused(false), m_failed_bar(0)
    {
       m_inputs.any_symbol = false;
+      m_inputs.with_symbols = "";
       m_inputs.server_clock = SAC_CLOCK_OF_RUN;
       m_inputs.server_utc_hours = SAC_STANDARD_WINTER_UTC_HOURS;
       m_inputs.samples = false;
@@ -98,6 +99,7 @@ public:
    void AllowRealAccount(const bool value) { m_allow_real_account = value; }
    void FlatOverWeekend(const bool value) { m_flat_over_weekend = value; }
    void AnySymbol(const bool value) { m_inputs.any_symbol = value; }
+   void WithSymbols(const string value) { m_inputs.with_symbols = value; }
    void ServerClock(const int value) { m_inputs.server_clock = value; }
    void ServerUtcHours(const int value) { m_inputs.server_utc_hours = value; }
    void Sample(const bool value) { m_inputs.samples = value; }
@@ -108,8 +110,11 @@ public:
    {
       if(!CExpertSignal::ValidationSettings() || IsRefused())
          return false;
+      m_inputs.every_tick = m_every_tick;
       if(!m_is_loaded)
          m_is_loaded = m_policy.Init(m_run, m_symbol.Name(), m_inputs);
+      if(m_is_loaded && SacIsAccountKnown() && m_policy.others.Find() != "")
+         return SacRefuse(m_policy.others.Find());
       return m_is_loaded && (m_policy.PeriodRefusal(m_period) == "" || SacRefuse(m_policy.PeriodRefusal(m_period)));
    }
 
@@ -135,6 +140,7 @@ public:
       MqlTick tick;
       if(!m_is_loaded || !SacIsAccountKnown() || !SymbolInfoTick(m_symbol.Name(), tick))
          return false;
+      m_policy.others.KeepLoaded(tick.time);
       const bool has_target = !IsRefused() && HasTarget(tick.time);
       m_alerts.Push(tick.time);
       return has_target;
@@ -146,17 +152,20 @@ public:
    // Follows Decide. Negative is short.
    int TargetSteps(void) const { return (int)m_memory.Get(SAC_VIRTUAL_STEPS); }
 
-   // This bar's target (-1..1), the actor's means and log deviations, then both critics' values.
+   // This bar's target (-1..1), the actor's means and log deviations, then any critics' values.
    bool GetOutput(double &values[])
    {
       if(!Decide() || !m_has_output || m_policy.waits)
          return false;
       const int count = ArraySize(m_policy.output);
-      ArrayResize(values, count + 2);
+      ArrayResize(values, m_policy.has_critics ? count + 2 : count);
       for(int i = 0; i < count; i++)
          values[i] = m_policy.output[i];
-      values[count] = m_policy.q1;
-      values[count + 1] = m_policy.q2;
+      if(m_policy.has_critics)
+      {
+         values[count] = m_policy.q1;
+         values[count + 1] = m_policy.q2;
+      }
       return true;
    }
 

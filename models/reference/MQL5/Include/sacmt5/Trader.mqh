@@ -44,6 +44,7 @@ private:
       m_journal.Write("start", TimeCurrent());
       m_journal.WriteSetting("sha256", run.sha256);
       m_journal.WriteSetting("symbol", _Symbol);
+      m_journal.WriteSetting("currency", AccountInfoString(ACCOUNT_CURRENCY));
       m_journal.WriteNumber("point", m_broker.book.point);
       m_journal.WriteNumber("lot_step", m_broker.book.ToLots(m_broker.book.least_units));
       m_journal.WriteNumber("units_per_lot", SymbolInfoDouble(_Symbol, SYMBOL_TRADE_CONTRACT_SIZE));
@@ -64,6 +65,7 @@ private:
       m_journal.WriteNumber("NewsPauseMinutes", m_rules.news_pause_minutes);
       m_journal.WriteNumber("StartingBalance", m_options.starting_balance);
       m_journal.WriteSetting("ResumeFrom", m_options.resume_from);
+      m_journal.WriteSetting("WithSymbols", m_policy.others.List());
       m_journal.WriteNumber("ServerClock", m_options.policy.server_clock);
       m_journal.WriteNumber("ServerUtcHours", m_options.policy.server_utc_hours);
       m_journal.WriteFlag("Sample", m_options.policy.samples);
@@ -86,6 +88,8 @@ private:
    {
       if(AccountRefusal() != "")
          return SacRefuse(AccountRefusal());
+      if(m_policy.others.Find() != "")
+         return SacRefuse(m_policy.others.Find());
       // A shadow has its own name, so it can run beside the deployment that it may replace.
       m_panel.deployment = m_options.deployment + (m_options.shadow ? " (shadow)" : "");
       if(!m_broker.Init(m_panel.deployment, _Symbol, m_rules.max_lots, m_options.units_per_lot,
@@ -215,7 +219,7 @@ private:
       const ENUM_SAC_OUTCOME outcome = Act(tick);
       m_memory.Save();
 
-      if(!m_policy.waits)
+      if(!m_policy.waits && m_policy.has_critics)
          m_panel.values = has_answer ? StringFormat("%.4f and %.4f", m_policy.q1, m_policy.q2) : "none";
       m_journal.WriteWindow(m_policy);
       m_journal.Put(SAC_CELL_SHIFT, m_policy.clock.ShiftHours(tick.time));
@@ -225,7 +229,7 @@ private:
          m_journal.Put(SAC_CELL_TARGET, m_policy.TargetSteps());
       if(m_policy.waits)
          m_journal.PutText(SAC_CELL_NOTE, "waits");
-      else if(has_answer)
+      else if(has_answer && m_policy.has_critics)
       {
          m_journal.Put(SAC_CELL_Q1, m_policy.q1);
          m_journal.Put(SAC_CELL_Q2, m_policy.q2);
@@ -286,7 +290,6 @@ public:
       m_has_warned = false;
       m_first_tick = 0;
       m_last_outcome = SAC_DONE;
-      m_panel.values = "none";
       m_panel.warning = "";
       m_alerts.Init();
       if(!SacCheckRules(rules) || !SacCheckInput("StartingBalance", options.starting_balance, 0, 1e15))
@@ -297,6 +300,7 @@ public:
          return SacRefuse("ResumeFrom must be empty, or a server time such as 2025.03.17 09:30.");
       if(!m_policy.Init(run, _Symbol, options.policy))
          return false;
+      m_panel.values = m_policy.has_critics ? "none" : "";
       // On a live chart, ticks and bars come whatever its period.
       if(MQLInfoInteger(MQL_TESTER) != 0 && m_policy.PeriodRefusal(_Period) != "")
          return SacRefuse(m_policy.PeriodRefusal(_Period));
@@ -321,6 +325,7 @@ public:
       MqlTick tick;
       if(!m_is_attached || !SymbolInfoTick(_Symbol, tick) || tick.bid <= 0.0)
          return;
+      m_policy.others.KeepLoaded(tick.time);
       m_has_caught_up = m_has_caught_up || CatchUp(tick);
       if(!m_has_caught_up)
          return;

@@ -21,6 +21,7 @@ input int            NewsPauseMinutes = SAC_RUN_NEWS_PAUSE_MINUTES;     // No or
 input double         StartingBalance = 0.0;                             // For MaxLossPercent (0 reads the history)
 input string         ResumeFrom = "";                                   // Lifts a drawdown halt from before this time
 input string         BrokerSymbol = "";                                 // The run's market here, if its name is refused
+input string         WithSymbols = "";                                  // The run's other symbols here, if not found
 input double         UnitsPerLot = SAC_RUN_UNITS_PER_LOT;               // The size of the lot that MaxLots counts
 input ENUM_SAC_CLOCK ServerClock = SAC_CLOCK_OF_RUN;                    // The server's clock
 input int            ServerUtcHours = 2;                                // Its hours ahead of UTC in winter, if asked for
@@ -39,6 +40,8 @@ int OnInit(void)
    options.starting_balance = StartingBalance;
    options.resume_from = ResumeFrom;
    options.policy.any_symbol = BrokerSymbol == _Symbol;
+   options.policy.with_symbols = WithSymbols;
+   options.policy.every_tick = true;
    options.policy.server_clock = ServerClock;
    options.policy.server_utc_hours = ServerUtcHours;
    options.policy.samples = Sample;

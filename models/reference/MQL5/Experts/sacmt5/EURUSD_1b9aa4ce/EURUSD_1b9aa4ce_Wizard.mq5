@@ -18,6 +18,7 @@ input double         TakeLevelPips = 0.0;                               // Take-
 input bool           FlatOverWeekend = SAC_RUN_FLAT_OVER_WEEKEND;       // Close before the weekend
 input int            NewsPauseMinutes = SAC_RUN_NEWS_PAUSE_MINUTES;     // No orders this near big news (0 is off)
 input string         BrokerSymbol = "";                                 // The run's market here, if its name is refused
+input string         WithSymbols = "";                                  // The run's other symbols here, if not found
 input double         UnitsPerLot = SAC_RUN_UNITS_PER_LOT;               // The size of the lot that MaxLots counts
 input ENUM_SAC_CLOCK ServerClock = SAC_CLOCK_OF_RUN;                    // The server's clock
 input int            ServerUtcHours = 2;                                // Its hours ahead of UTC in winter, if asked for
@@ -92,6 +93,7 @@ bool AddSignal(void)
    g_signal.AllowRealAccount(AllowRealAccount);
    g_signal.FlatOverWeekend(FlatOverWeekend);
    g_signal.AnySymbol(BrokerSymbol == _Symbol);
+   g_signal.WithSymbols(WithSymbols);
    g_signal.ServerClock(ServerClock);
    g_signal.ServerUtcHours(ServerUtcHours);
    g_signal.Sample(Sample);

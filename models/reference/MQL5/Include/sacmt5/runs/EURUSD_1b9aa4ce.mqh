@@ -4,19 +4,17 @@
 
 #include <sacmt5\Run.mqh>
 
-#resource "725fa8b2eb606291\\EURUSD_H1_D1_actor.onnx" as uchar Sac_actor_EURUSD_1b9aa4ce[]
-#resource "725fa8b2eb606291\\EURUSD_H1_D1_critic1.onnx" as uchar Sac_critic1_EURUSD_1b9aa4ce[]
-#resource "725fa8b2eb606291\\EURUSD_H1_D1_critic2.onnx" as uchar Sac_critic2_EURUSD_1b9aa4ce[]
+#resource "f66737e824d39214\\EURUSD_H1_D1_actor.onnx" as uchar Sac_actor_EURUSD_1b9aa4ce[]
+#resource "f66737e824d39214\\EURUSD_H1_D1_critic1.onnx" as uchar Sac_critic1_EURUSD_1b9aa4ce[]
+#resource "f66737e824d39214\\EURUSD_H1_D1_critic2.onnx" as uchar Sac_critic2_EURUSD_1b9aa4ce[]
 
 void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
 {
-   run.format = 3;
+   run.format = 4;
    run.name = "EURUSD_1b9aa4ce";
-   run.symbol = "EURUSD";
    run.verdict = "no-edge";
-   run.sha256 = "725fa8b2eb606291f536fa248f91c384326b51ffde1017f8b54bce9b0d2203b7";
+   run.sha256 = "f66737e824d39214a9f9004dc23cb8a64eab2803e200ee0d187f51cb6d137189";
    run.simulated = false;
-   run.trades_weekends = false;
    run.tested_drawdown = 0.016797427999999927;
    run.units_per_lot = 100000.0;
    run.allowed_steps = 10;
@@ -24,13 +22,18 @@ void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
    run.now_fields = 2;
    run.is_daily = false;
    run.oldest_days = 364;
+   run.longest_silence_days = 14;
    run.first_day = 0;
    run.rebuilds_days = false;
    run.rebuilt_from = 0;
    run.guarded_hours = 3;
+   run.outputs = 3;
    run.actions = 1;
+   run.symbol = "EURUSD";
+   run.trades_weekends = false;
    run.other_names = " ";
    run.other_names += "EURUSD* #EURUSD* .EURUSD* ";
+   ArrayResize(run.others, 0);
    run.learned_until = (datetime)1705899600;
    ArrayCopy(run.actor, Sac_actor_EURUSD_1b9aa4ce);
    ArrayCopy(run.critic1, Sac_critic1_EURUSD_1b9aa4ce);
@@ -184,6 +187,8 @@ void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
    ArrayCopy(run.feed_bars, feed_bars);
    const int feed_least_bars[] = {240};
    ArrayCopy(run.feed_least_bars, feed_least_bars);
+   const int feed_others[] = {-1};
+   ArrayCopy(run.feed_others, feed_others);
    const double self_test_row[] = {1.08627, 1.08648, 1.08546, 1.08566, 10.0, 0.0, 1.08566, 1.08597,
       1.08392, 1.08401, 11.0, 0.0, 1.08401, 1.08409, 1.0838, 1.08403, 12.0, 0.0, 1.08403, 1.08435,
       1.08345, 1.08421, 13.0, 0.0, 1.08421, 1.08624, 1.08396, 1.08561, 14.0, 0.0, 1.08561, 1.08606,
@@ -306,7 +311,7 @@ void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
       1.1051, 1.10549, 7.0, 0.0, 1.10549, 1.10606, 1.10508, 1.10538, 8.0, 0.0, 1.10538, 1.10645,
       1.1051, 1.10596, 9.0, 0.0, 10.0, 0.0, -3000.0, 10000.0, -0.47981194, 0.89123297, -0.7014649};
    ArrayCopy(run.self_test_row, self_test_row);
-   const double self_test[] = {-0.0385, -0.02795718, -2.758331, -0.04735907, -0.04649135};
+   const double self_test[] = {-0.0385, -0.02795719, -2.758331, -0.04735908, -0.04649135};
    ArrayCopy(run.self_test, self_test);
 }
 
