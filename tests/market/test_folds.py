@@ -7,7 +7,8 @@ import pytest
 from sacmt5.history.load import History
 from sacmt5.market.folds import first_days, first_test_bar
 from sacmt5.market.simulated import no_signal, simulate_bars
-from sacmt5.runs.experiment import held_back, set_up
+from sacmt5.runs.experiment import set_up
+from sacmt5.runs.split import held_back
 from sacmt5.steps.settings import DEFAULTS, load_settings
 from tests.markets import with_dip
 

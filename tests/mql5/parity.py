@@ -52,7 +52,7 @@ def served(written, market):
             time=hours["time"] + pd.to_timedelta(hour, unit="h"),
             **{price: hours[price].where(is_last, hours["open"]) for price in PRICES},
         )
-    finest = min(step, H1, key=lambda timeframe: timeframe.seconds)
+    finest = step.hourly_or_finer
     rows = resampled(rows, finest)
     charged = pd.Series(market.spread_points, market.clock.to_server(market.bars.time))
     spreads = charged.reindex(bar_opens(rows["time"].to_numpy(), step)).fillna(0)

@@ -9,11 +9,9 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Period
-from sacmt5.history.bars import Bars, Times
+from sacmt5.history.bars import Bars
 from sacmt5.history.load import History, load_history
 from sacmt5.history.timeframes import D1, TIMEFRAMES
 from sacmt5.inputs.feeds import decision_days, feed_days
@@ -21,18 +19,17 @@ from sacmt5.inputs.ideas import with_features
 from sacmt5.inputs.others import aligned, other_feeds, with_others
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.dips import dipped_hours, later_guards
-from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, Fold, first_days, first_test_bar, folds_of
+from sacmt5.market.folds import Fold, first_days, folds_of
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
 from sacmt5.market.row import Rows
 from sacmt5.runs.given import Given, read_given
-from sacmt5.runs.ideas import bars_for_scaling, features_of, scaled
+from sacmt5.runs.ideas import features_of, scaled
 from sacmt5.runs.others import Source, require_named_in_config, with_sources
+from sacmt5.runs.split import first_tested_bar, require_enough
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
 
-WARM_UP_HOURS = 96
-"""A part of a day, and the three whole ones that the daily feed needs."""
 PACKAGES = ("sacmt5", "tensorflow", "keras", "tf2onnx", "onnx", "onnxruntime", "numpy", "pandas")
 
 
@@ -83,7 +80,7 @@ def set_up(history: History, settings: Settings) -> Experiment:
     settings, date_notes = settle_to_date(history.bars, settings)
     rows = between(history.bars, settings.from_date, settings.to_date)
     used = history.bars[rows.start : rows.stop]
-    _require_enough(history, len(used), settings)
+    require_enough(history, len(used), settings)
     inputs, days = _inputs(history, used, keeps_earlier_days=not settings.from_date)
     inputs = with_features(inputs, features_of(settings), history.symbol)
     given = read_given(settings.policy, history.symbol, inputs) if settings.policy else None
@@ -91,15 +88,11 @@ def set_up(history: History, settings: Settings) -> Experiment:
     other_bars, other_notes = other_feeds(inputs, history, used)
     bar_days = decision_days(inputs, used, history.clock)
     is_warm = Rows(inputs, used, days, history.clock, other_bars).is_warm
-    fewest = max(fewest_bars(history)[0], bars_for_scaling(inputs, bar_days, is_warm))
-    test_bar = first_test_bar(bar_days, _fixed_test_share(settings), fewest)
-    test_bar = _after_the_warm_up(history, bar_days, is_warm, test_bar)
-    if given and given.held_back_from:
-        test_bar = max(test_bar, _first_held_back_bar(history, bar_days, given.held_back_from))
-    fold_days, guarded_hours = (
-        first_days(bar_days, test_bar, settings.walk_forward),
-        dipped_hours(used[:test_bar]),
+    test_bar = first_tested_bar(
+        history, settings, inputs, bar_days, is_warm, given.held_back_from if given else None
     )
+    fold_days = first_days(bar_days, test_bar, settings.walk_forward)
+    guarded_hours = dipped_hours(used[:test_bar])
     guards = settings.rules.rollover_guard and not inputs.is_daily
     market = open_market(
         used,
@@ -129,42 +122,6 @@ def set_up(history: History, settings: Settings) -> Experiment:
         bars_path=history.path,
         given=given,
     )
-
-
-def held_back(settings: Settings) -> Settings:
-    """For choosing by something other than our own folds, which needs most of the bars."""
-    return settings.changed(test_share=settings.test_share or ONE_SPLIT_TEST_SHARE)
-
-
-def _after_the_warm_up(
-    history: History, bar_days: Times, is_warm: NDArray[np.bool_], test_bar: int
-) -> int:
-    """An expression's long window can fill so late that the first fold has to wait for it."""
-    (learning_bars, test_bars), warm_bar = fewest_bars(history), np.append(is_warm, True).argmax()
-    if (least := int(warm_bar) + learning_bars // 3) <= test_bar:
-        return test_bar
-    test_bar = int(np.searchsorted(bar_days, bar_days[:least][-1], "right"))
-    if len(bar_days) - test_bar < test_bars:
-        raise UserError(
-            f"The longest window takes {warm_bar:,} of these {len(bar_days):,} bars to fill, which "
-            "leaves too few to fit and test on. Shorten it, or give a longer history."
-        )
-    return test_bar
-
-
-def _first_held_back_bar(history: History, bar_days: Times, day: date) -> int:
-    first, fewest = int(np.searchsorted(bar_days, np.datetime64(day))), fewest_bars(history)[1]
-    if (left := len(bar_days) - first) < fewest:
-        raise UserError(
-            f"The model may have learned from the bars before {day}, and only {left:,} of these "
-            f"come later. A test takes {fewest:,}. Give newer bars, or train it in an environment "
-            "that holds more back, and stamp it: see docs/policies.md."
-        )
-    return first
-
-
-def _fixed_test_share(settings: Settings) -> float | None:
-    return (settings if settings.walk_forward is None else held_back(settings)).test_share
 
 
 def _inputs(history: History, used: Bars, *, keeps_earlier_days: bool) -> tuple[InputSpec, Bars]:
@@ -222,17 +179,6 @@ def from_a_whole_day(market: Market, bars: range) -> range:
     return range(np.searchsorted(market.dates, market.dates[bars.start - 1], "right"), bars.stop)
 
 
-def fewest_bars(history: History) -> tuple[int, int]:
-    """To learn from, and to test on."""
-    if history.timeframe != D1:
-        warm_up_bars = round(WARM_UP_HOURS / history.bars.timeframe.hours)
-        return 760 + max(warm_up_bars, 240), 120
-    bars_a_day = np.median(
-        np.unique(history.bars.time.astype("datetime64[D]"), return_counts=True)[1]
-    )
-    return round(250 * bars_a_day), round(60 * bars_a_day)
-
-
 def between(bars: Bars, first_day: date | None, last_day: date | None) -> range:
     """The bars from one day to another, both included."""
     days = bars.time.astype("datetime64[D]")
@@ -246,27 +192,3 @@ def period(bars: Bars, rows: range) -> Period:
 
 def versions() -> dict[str, str]:
     return {package: metadata.version(package) for package in PACKAGES}
-
-
-def _require_enough(history: History, used_bars: int, settings: Settings) -> None:
-    (learning_bars, test_bars), name = fewest_bars(history), history.bars.timeframe.name
-    test_bars *= settings.walk_forward or 1
-    test_share = settings.test_share or ONE_SPLIT_TEST_SHARE
-    needed = round(max(learning_bars / (1 - test_share), test_bars / test_share))
-    if used_bars >= needed:
-        return
-    cause, fix = f"The history has {used_bars:,} {name} bars", "Export or pull a longer history"
-    if history.others:
-        symbols = " and ".join(other.symbol for other in history.others)
-        cause = f"The history shares {used_bars:,} {name} bars with {symbols}"
-    if used_bars < len(history.bars):
-        first, last = history.bars.time[[0, -1]].astype("datetime64[D]")
-        cause = (
-            f"The dates asked for leave {used_bars:,} {name} bars of a history "
-            f"from {first} to {last}"
-        )
-        fix = "Widen --from and --to"
-    raise UserError(
-        f"{cause}, and that is too few: training needs at least {needed:,}. "
-        f"{fix}; a useful verdict takes five years or more."
-    )

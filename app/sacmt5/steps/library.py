@@ -23,7 +23,8 @@ from sacmt5.market.environment import MarketEnv
 from sacmt5.market.features import observation_names
 from sacmt5.market.simulator import simulate
 from sacmt5.market.wrappers import through_wrappers
-from sacmt5.runs.experiment import as_history, held_back, period, set_up
+from sacmt5.runs.experiment import as_history, period, set_up
+from sacmt5.runs.split import held_back
 from sacmt5.runs.stamps import Stamp, record_environment, require_size, stamped
 from sacmt5.steps.settings import DEFAULTS, Settings
 from sacmt5.steps.train import demo_history

@@ -13,7 +13,8 @@ from sacmt5.evidence.overfitting import overfitting
 from sacmt5.export.runtime import safe_name
 from sacmt5.history.load import History
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import Experiment, as_history, held_back, set_up, versions
+from sacmt5.runs.experiment import Experiment, as_history, set_up, versions
+from sacmt5.runs.split import held_back
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.steps.settings import DEFAULTS, Settings, Tree
 from sacmt5.steps.train import train

@@ -83,9 +83,7 @@ def open_source(
 
 def _pulled_file(folder: Path, timeframe: Timeframe) -> Path:
     """The longest bars that it can be made of, since those go back furthest."""
-    steps = [
-        one for one in TIMEFRAMES.values() if one.seconds <= min(timeframe.seconds, H1.seconds)
-    ]
+    steps = [one for one in TIMEFRAMES.values() if one.seconds <= timeframe.hourly_or_finer.seconds]
     files = [folder / f"{one.name}.csv" for one in reversed(steps)]
     if timeframe.seconds < H1.seconds and not any(map(Path.is_file, files)):
         raise UserError(

@@ -23,6 +23,11 @@ class Timeframe(NamedTuple):
         """The bars at whose opens it trades. A daily policy waits out the rollover."""
         return H1 if self == D1 else self
 
+    @property
+    def hourly_or_finer(self) -> "Timeframe":
+        """The finest bars that its EA reads."""
+        return self if self.hours < 1 else H1
+
 
 M5, M15, M30 = Timeframe("M5", 300, 5), Timeframe("M15", 900, 15), Timeframe("M30", 1800, 30)
 H1, H4 = Timeframe("H1", HOUR_SECONDS, 16385), Timeframe("H4", 4 * HOUR_SECONDS, 16388)

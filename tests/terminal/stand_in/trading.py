@@ -23,7 +23,7 @@ def trade(state, binary, keys, inputs):
         start=pd.Timestamp(keys["FromDate"]),
         end=pd.Timestamp(keys["ToDate"]),
         deposit=float(keys["Deposit"]),
-        timeframe=min(keys["Period"], "H1", key=lambda name: TIMEFRAMES[name].seconds),
+        timeframe=TIMEFRAMES[keys["Period"]].hourly_or_finer.name,
         **terms,
     )
     assert result.started, result.log

@@ -22,15 +22,9 @@ from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
 from sacmt5.market.simulated import SIMULATED
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import (
-    as_history,
-    between,
-    fewest_bars,
-    from_a_whole_day,
-    period,
-    settle_to_date,
-)
+from sacmt5.runs.experiment import as_history, between, from_a_whole_day, period, settle_to_date
 from sacmt5.runs.results import with_results, write_results
+from sacmt5.runs.split import fewest_bars
 from sacmt5.steps.evaluate.inherited import inherit, require_baked_rules
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.steps.settings import DEFAULTS, Settings, read_toml

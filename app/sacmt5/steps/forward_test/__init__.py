@@ -9,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 from sacmt5.errors import UserError
 from sacmt5.export.expert import ExpertKind, expert_inputs, expert_path
 from sacmt5.files import new_folder, write_whole
-from sacmt5.history.timeframes import H1
 from sacmt5.progress import Progress, silent
 from sacmt5.report.write import ForwardFigures, add_forward_test
 from sacmt5.runs.expert import deployment_of
@@ -121,7 +120,7 @@ def _request(run: Run, options: Options) -> Request:
         inputs=expert_inputs(deployment_of(summary), options.expert),
         symbol=options.symbol or summary.contract.symbol,
         # The EA reads H1 bars, and a test on open prices serves nothing finer than its period.
-        timeframe=min(summary.inputs.timeframe, H1, key=lambda timeframe: timeframe.seconds),
+        timeframe=summary.inputs.timeframe.hourly_or_finer,
         from_date=first,
         to_date=min(last, date.max - timedelta(days=1)) + timedelta(days=1),
         tick_model=options.tick_model,
