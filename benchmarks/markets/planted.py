@@ -101,7 +101,8 @@ def simulate(kind: Kind, seed: int, years: float) -> pd.DataFrame:
 
 
 def write_export(market: pd.DataFrame, path: str) -> None:
-    columns = {"<DATE>": market.index.strftime("%Y.%m.%d"), "<TIME>": market.index.strftime("%X")}
+    stamps = pd.Series(np.datetime_as_string(market.index.to_numpy(), "s"), market.index).str
+    columns = {"<DATE>": stamps[:10].str.replace("-", "."), "<TIME>": stamps[11:]}
     columns |= {f"<{name.upper()}>": market[name] for name in ("open", "high", "low", "close")}
     columns |= {"<TICKVOL>": market.tick_volume, "<VOL>": 0, "<SPREAD>": market.spread}
     pd.DataFrame(columns).to_csv(path, sep="\t", index=False, float_format="%.5f")

@@ -28,3 +28,25 @@ def test_batches_trade_the_lots_of_one_row_at_a_time(trained_run, trained_bars_f
     )
     assert plain.nunique() > 8
     np.testing.assert_array_equal(fast, plain)
+
+
+def test_sampling_in_stretches_is_sampling_bar_by_bar(trained_run, trained_bars_file):
+    settings = load_settings(config=trained_run.folder / "config.toml")
+    experiment, actor = (
+        set_up(load_history(trained_bars_file), settings),
+        trained_run.models().actor,
+    )
+    market, bars = experiment.market, experiment.test[:2000]
+    noises = np.random.default_rng(3).standard_normal((len(bars), 3))
+
+    def plain(bar, held_steps):
+        row = market.rows.at(bar, held_steps, 10)
+        row[0, market.inputs.places.noise] = noises[bar - bars.start]
+        return round(10 * float(actor(row)[0]))
+
+    exported = policies_of(actor, market, bars)
+    sampled, expected, exact = (
+        simulate(market, one, bars)["steps"]
+        for one in (exported.sampled(3), plain, exported.exact())
+    )
+    assert (sampled == expected).mean() > 0.995 > 0.8 > (sampled == exact).mean()

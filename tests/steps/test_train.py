@@ -103,7 +103,7 @@ def test_evaluate_repeats_the_test_and_is_flat_before_it(trained_run, trained_ba
     early = evaluate(
         trained_run.folder, trained_bars_file, tmp_path / "early", to_date="2015-12-31"
     )
-    assert early.summary.test.trades == 0
+    assert (early.summary.test.trades, early.summary.verdict) == (0, "inconclusive")
     assert "flat before 2016-05-03" in " ".join(early.summary.notes)
 
     dates = {"from_date": "2016-06-01", "to_date": "2016-10-31"}

@@ -61,13 +61,14 @@ def run_experiment(
             f"{error} The training is saved in {checkpoints()}, and the same command goes on from "
             "it."
         ) from error
-    tries = count_try(
+    counted = count_try(
         experiment.market,
         experiment.test,
         models.sha256(),
         weight=tries,
         continues=continued.summary.all_models_sha256 if continued else (),
     )
+    tries = max(counted, tries)  # A run may bring more of them than this machine's ledger knows.
     exported = policies_of(models.actor, experiment.market, experiment.test, progress)
     backtest = _backtest(experiment, candidate, exported, tries)
     result = judge(_with_members(backtest, walk, exported) if walk else backtest, progress)

@@ -11,9 +11,10 @@ from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import require_unused
 from sacmt5.history.bars import COLUMNS, Bars
+from sacmt5.history.clock import Clock
 from sacmt5.history.load import History
 from sacmt5.history.markets import identify
-from sacmt5.inputs.feeds import decision_days, feed_days
+from sacmt5.inputs.feeds import decision_days, feed_dates, feed_days
 from sacmt5.inputs.others import aligned, as_the_runs, other_feeds
 from sacmt5.market.dips import later_guards
 from sacmt5.market.market import open_market
@@ -28,7 +29,8 @@ from sacmt5.steps.train import new_run_folder
 FEWEST_NEW_DAYS, FEWEST_SHARED_BARS = 5, 20
 LEAST_AGREEMENT = 0.8
 """The correlation of returns on the shared bars. Another clock or symbol falls far short of it."""
-LARGEST_PRICE_GAP = 0.02
+LARGEST_PRICE_GAP = 0.001
+"""A steady gap between two files would be a false move where they join."""
 
 
 def retrain(
@@ -58,7 +60,9 @@ def retrain(
     progress("Reading the bars")
     settings = load_settings(config=run.folder / CONFIG)
     settings = settings.model_copy(update={"to_date": None, "cutoff": None})
-    reading = settings.model_copy(update={"symbol": None}).changed(clock=clock, day_first=day_first)
+    # A few months of bars fit several clocks, and the run knows which.
+    told = {"clock": clock or run.summary.clock.name, "day_first": day_first}
+    reading = settings.model_copy(update={"symbol": None}).changed(**told)
     experiment = _extended(run, as_history(bars, reading, others=others), settings)
     folder = Path(out or new_run_folder(run.summary.contract.symbol))
 
@@ -78,12 +82,14 @@ def _extended(run: Run, history: History, settings: Settings) -> Experiment:
     history = aligned(as_the_runs(spec, history))
     _require_same_market(trained, old_bars, history)
     assert history.days is not None
-    point = history.contract(history.bars).point
+    point = float(settings.contract.get("point") or history.contract(history.bars).point)
     newer = replace(
         history.bars, spread_points=history.bars.spread_points * (point / trained.contract.point)
     )
-    bars = _joined(old_bars, newer)
-    bar_days = decision_days(spec, bars, history.clock)
+    bars = _joined(old_bars, newer, renews_last=True)
+    clock = _clock(trained.clock, history.clock, old_bars)
+    bar_days = decision_days(spec, bars, clock)
+    days = _joined(old_days, feed_days(spec, bars, history.days), renews_last=False)
     if (count := len(np.unique(bar_days[len(old_bars) :]))) < FEWEST_NEW_DAYS:
         raise UserError(
             f"The run's bars end on {trained.learned.last:%Y-%m-%d}, and these have {count} days "
@@ -102,10 +108,12 @@ def _extended(run: Run, history: History, settings: Settings) -> Experiment:
         _require_same_prices(old_others[key], new_others[key], other.clock.name, f"{other.symbol} ")
     market = open_market(
         bars,
-        other_bars={key: _joined(old, new_others[key]) for key, old in old_others.items()},
-        days=_joined(old_days, feed_days(spec, bars, history.days)),
+        other_bars={
+            key: _joined(old, new_others[key], renews_last=False) for key, old in old_others.items()
+        },
+        days=days[days.time < feed_dates(spec, bars[-1:], clock)[0]],  # The last may be a part.
         inputs=spec,
-        clock=history.clock if spec.rebuilt_from else trained.clock,
+        clock=clock,
         contract=trained.contract,
         costs=trained.costs,
         rules=trained.rules,
@@ -120,6 +128,13 @@ def _extended(run: Run, history: History, settings: Settings) -> Experiment:
         notes=(note, *history.notes, *other_notes, *market_notes(market)),
         bars_path=history.path,
     )
+
+
+def _clock(own: Clock, given: Clock, old: Bars) -> Clock:
+    """The EA's. It changes only to one that adds to it, as when the server has changed since."""
+    adds_to_it = (own.to_server(old.time) == given.to_server(old.time)).all()
+    contradicted = own.contradicted or given.contradicted
+    return (given if adds_to_it else own).model_copy(update={"contradicted": contradicted})
 
 
 def _require_same_market(trained: Summary, old: Bars, history: History) -> None:
@@ -137,31 +152,49 @@ def _require_same_market(trained: Summary, old: Bars, history: History) -> None:
         raise UserError(
             f"The run learned from {old.timeframe.name} bars{weekends}. Give the same kind."
         )
+    kinds = {
+        "ask prices": (old.has_asks, new.has_asks),
+        "finer bars": (old.late_open is not None, new.late_open is not None),
+    }
+    for kind, (had, has) in kinds.items():
+        if had and not has:
+            raise UserError(
+                f"The run was tested with {kind}, and these bars have none. Give the same kind."
+            )
     _require_same_prices(old, new, history.clock.name)
 
 
 def _require_same_prices(old: Bars, new: Bars, clock_name: str, whose: str = "") -> None:
     _, in_old, in_new = np.intersect1d(old.time, new.time, return_indices=True)
-    if len(in_old) < FEWEST_SHARED_BARS:
-        start = old.time[-2 * FEWEST_SHARED_BARS].astype("datetime64[D]")
+    if len(in_old) < FEWEST_SHARED_BARS or new.time[0] >= old.time[-1].astype("datetime64[D]"):
+        start = old.time[-2 * FEWEST_SHARED_BARS].astype("datetime64[D]") - 1
         raise UserError(
             f"These {whose}bars hardly overlap the run's, so they can't be checked against them. "
             f"Export or pull from {start} or earlier."
         )
     prices = np.log([old.close[in_old], new.close[in_new]])[:, -10 * FEWEST_SHARED_BARS :]
-    agreement, gap = np.corrcoef(np.diff(prices))[0, 1], np.abs(prices[0] - prices[1]).max()
-    if not (agreement > LEAST_AGREEMENT and gap < LARGEST_PRICE_GAP):
+    if not np.corrcoef(np.diff(prices))[0, 1] > LEAST_AGREEMENT:
         raise UserError(
             f"On the dates that they share, these {whose}prices are not the run's: they are of "
             f"another symbol, or on another clock than {clock_name}. Give the same broker's bars, "
             "or pass --clock."
         )
+    if (
+        gap := abs(np.median(np.diff(prices, axis=0)[0, -FEWEST_SHARED_BARS:]))
+    ) > LARGEST_PRICE_GAP:
+        raise UserError(
+            f"These {whose}prices are {gap:.1%} from the run's on the same dates, as they are once "
+            "adjusted again for dividends or rolls. They can't be joined: train on the whole file."
+        )
 
 
-def _joined(old: Bars, new: Bars) -> Bars:
+def _joined(old: Bars, new: Bars, *, renews_last: bool) -> Bars:
+    """The old last bar may have been still forming. Only later decisions read it."""
+    if renews_last and old.time[-1] in new.time:
+        old = old[:-1]
     new = new[new.time > old.time[-1]]
     columns = {name: np.r_[getattr(old, name), getattr(new, name)] for name in COLUMNS}
     late_open = None
     if old.late_open is not None and new.late_open is not None:
         late_open = np.r_[old.late_open, new.late_open]
-    return replace(old, **columns, late_open=late_open, has_asks=old.has_asks and new.has_asks)
+    return replace(old, **columns, late_open=late_open)

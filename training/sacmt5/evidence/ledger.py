@@ -49,8 +49,14 @@ class Look(Record):
     prices: PricePrint | None = None
     same_try_as: str | None = None
     """The identity of the look that a retraining went on from."""
+    first_model: str | None = None
+    """The model that this one was retrained from, however many times."""
     ideas: tuple[str, ...] = ()
     """A hash of each of the user's features."""
+
+    @property
+    def lineage(self) -> str | None:
+        return self.first_model or self.model
 
     @property
     def identity(self) -> str:
@@ -84,8 +90,12 @@ def count_try(
     with FileLock(path.with_suffix(".lock")):
         looks = _read(path)
         if begun := next((one for one in looks if one.model in continues), None):
-            look = look.model_copy(update={"same_try_as": begun.identity, "weight": begun.weight})
             weight = begun.weight
+            look = look.model_copy(update={"same_try_as": begun.identity, "weight": weight})
+        if kin := next((one for one in looks if one.model in (model, *continues)), None):
+            look = look.model_copy(
+                update={"first_model": kin.first_model if kin.model == model else kin.lineage}
+            )
         # A repeat is stored as the try that it repeats, so small steps can't add up to a free one.
         if repeated := next((one for one in looks if _repeats(look, one, market)), None):
             look = repeated.model_copy(update={"market": look.market, "weight": weight})
@@ -129,7 +139,7 @@ def _tries(look: Look, looks: list[Look], symbol: str) -> int:
         else:
             same_market = name in names or other.market in old_names
         overlaps = same_market and other.first <= look.last and look.first <= other.last
-        if overlaps or other.model == look.model:
+        if overlaps or other.lineage == look.lineage:
             # The rivals that a model was chosen from never saw its other windows.
             # An idea may have come from looking at the test's charts, so each new one is a try.
             weight = max(other.weight, len(set(other.ideas) - ideas)) if overlaps else 1

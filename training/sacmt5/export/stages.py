@@ -23,7 +23,7 @@ PLAN = "plan"
 """The tensor at the cut. Only an actor that keeps to a band has one of this name."""
 FOLD_DAYS = "fold_days"
 """A model with this property takes many rows at once, if none of these days parts them."""
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE, STRETCHES = 256, 32
 UNROUNDED_STEPS = 2**20
 BATCH_ROUNDING = 3e-4
 """A batch adds in another order than one row does. This is the most that it moves a position."""
@@ -89,14 +89,27 @@ class _Staged:
         return self._policy(self._unrounded * market.allowed_steps)
 
     def sampled(self, seed: int) -> Policy:
-        market, plans, first = self._market, self._plans, self._bars[0]
-        noises = np.random.default_rng(seed).standard_normal((len(plans), NOISE_SLOTS))
+        """Stretches are walked side by side. A bar is asked again if another position is held."""
+        market, count, first = self._market, len(self._bars), int(self._bars[0])
+        noises = np.random.default_rng(seed).standard_normal((count, NOISE_SLOTS))
+
+        def targets(places: Indices, held_steps: Indices) -> Indices:
+            rows = market.rows.many(first + places, held_steps, market.allowed_steps)
+            rows[:, market.inputs.places.noise] = noises[places]
+            wanted = self._targets(rows, self._plans[places]).astype(float) * market.allowed_steps
+            return np.where(market.frozen[first + places], held_steps, np.rint(wanted).astype(int))
+
+        guessed, answered = np.zeros((2, count), np.intp)
+        stretch = -(-count // STRETCHES)
+        for step in range(stretch):
+            places = np.arange(step, count, stretch)
+            guessed[places] = answered[places - 1] if step else 0
+            answered[places] = targets(places, guessed[places])
 
         def policy(bar: int, held_steps: int) -> int:
-            row = market.rows.at(bar, held_steps, market.allowed_steps)
-            row[0, market.inputs.places.noise] = noises[bar - first]
-            target = self._targets(row, plans[bar - first, None])[0]
-            return round(float(target) * market.allowed_steps)
+            if held_steps == guessed[bar - first]:
+                return int(answered[bar - first])
+            return int(targets(np.array([bar - first]), np.array([held_steps]))[0])
 
         return policy
 

@@ -34,7 +34,7 @@ def first_test_bar(days: Times, test_share: float | None, fewest_learning_bars: 
     """The first of its day. `days` has each bar's."""
     if test_share is not None:
         return int(np.searchsorted(days, days[int(len(days) * (1 - test_share) + 1e-6)]))
-    # In whole years, so that a few more months of bars move no fold.
+    # In whole years, so that a few more months of bars seldom move a fold.
     years = max(round(FIRST_LEARNING_SHARE * (days[-1] - days[0]) / YEAR), 1)
     day = np.datetime64(pd.Timestamp(days[0]) + pd.DateOffset(years=years), "D")
     day = max(day, days[min(fewest_learning_bars, len(days) - 1)] + 1)

@@ -93,6 +93,7 @@ def evaluate(
     simulated, tested = contract.symbol == SIMULATED, period(market.bars, test)
     never_learned = not trained.trades_learned_bars or (trained.simulated and not simulated)
     seen_bars = 0 if never_learned else _learned_bars(trained, market.bars[test.start :])
+    has_no_fold = bool(trained.first_day and market.first_bar_from(trained.first_day) > test.start)
     exported = policies_of(actor, market, test, progress)
     backtest = Backtest(
         market=market,
@@ -101,11 +102,11 @@ def evaluate(
         policy=exported.exact(),
         sized_policy=exported.sized,
         sampled_policy=None if trained.policy else exported.sampled(settings.seed),
-        tries=count_try(market, test, trained.models_sha256),
+        tries=trained.significance.tries if has_no_fold else _tries(trained, market, test),
         seen_bars=seen_bars,
     )
     result = judge(backtest, progress)
-    changes = {
+    changes: dict[str, Any] = {
         "simulated": simulated,
         "refit": False,
         "tested": tested,
@@ -124,12 +125,23 @@ def evaluate(
         ),
         "bars_sha256": market.bars.sha256(),
     }
+    if has_no_fold:
+        reason = f"These bars end before the policy starts to trade, on {trained.first_day}."
+        changes |= {"verdict": "inconclusive", "reasons": (f"{reason} They say nothing of it.",)}
     with new_folder(out) as draft:
         summary = trained.model_copy(update=dict(result.judgement) | changes)
         write_results(
             draft, summary, result, run=run.folder, bars=history.path, flat_from=asked_for.start
         )
     return open_run(out)
+
+
+def _tries(trained: Summary, market: Market, test: range) -> int:
+    """On its own test bars, a run brings its tries to a machine whose ledger lacks them."""
+    counted, tested = count_try(market, test, trained.models_sha256), period(market.bars, test)
+    overlaps = tested.first <= trained.tested.last and trained.tested.first <= tested.last
+    is_own = overlaps and market.contract.symbol == trained.contract.symbol
+    return max(counted, trained.significance.tries) if is_own else counted
 
 
 def _short_feed_note(market: Market, test: range) -> list[str]:
