@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import starmap
 from typing import Any
 
@@ -45,7 +46,7 @@ def with_scaled_features(market: Market, end_bar: int) -> tuple[Market, dict[str
     """
     spec, bars = market.inputs, np.arange(market.first_bar, end_bar)
     bars, usual = bars[~market.frozen[bars]], usual_volatility(market, end_bar)
-    values = _in_batches(_compiled_users, market, bars, usual)[: len(bars)]
+    values = _in_batches(_users_values, market, bars, usual)[: len(bars)]
     by_feature = list(zip(spec.features, values.T.astype(float), strict=True))
     spec = spec.model_copy(update={"features": tuple(starmap(_scaled, by_feature))})
     constants = {feature.name: x[0] for feature, x in by_feature if not np.ptp(x)}
@@ -58,7 +59,7 @@ def feature_history(market: Market, usual: Singles) -> Features:
     if market.inputs.is_daily:
         _, bars, index = np.unique(market.rows.date_of_bar, return_index=True, return_inverse=True)
     bars = np.maximum(bars, market.inputs.window_bars)  # Earlier windows may hold no whole day.
-    return Features(*(field[index] for field in _in_batches(_compiled, market, bars, usual)))
+    return Features(*(field[index] for field in _in_batches(_features, market, bars, usual)))
 
 
 def _scaled(feature: Feature, values: np.ndarray) -> Feature:
@@ -71,25 +72,23 @@ def _scaled(feature: Feature, values: np.ndarray) -> Feature:
     return feature.model_copy(update={"centre": float(centre), "scale": max(float(scale), 1e-30)})
 
 
-def _in_batches(compiled: Any, market: Market, bars: Indices, usual: Singles) -> Any:
+def _in_batches(function: Any, market: Market, bars: Indices, usual: Singles) -> Any:
     """The last batch is filled out, so that one shape is compiled and rounds every row alike."""
     layout, rows, parts = market.inputs.layout.model_dump_json(), market.rows, []
     for first in range(0, len(bars), BATCH_BARS):
         batch = bars[np.arange(first, first + BATCH_BARS).clip(max=len(bars) - 1)]
         windows = list(rows.windows(batch).values())
-        parts.append(compiled(layout, windows, rows.now[batch], usual, market.guarded_hours))
+        parts.append(function(layout, windows, rows.now[batch], usual, market.guarded_hours))
     return tf.nest.map_structure(lambda *fields: np.concatenate(fields), *parts)
 
 
-def _compile(function: Callable[..., Any]) -> Any:
+def _of_layout(function: Callable[..., Any], layout: str, windows: list[Any], *others: Any) -> Any:
     """The spec comes as text, by which TensorFlow can tell one that it has compiled before."""
-
-    def of_layout(layout: str, windows: list[Any], *arguments: Any) -> Any:
-        spec = InputSpec.model_validate_json(layout)
-        by_feed = {feed.key: window for feed, window in zip(spec.feeds, windows, strict=True)}
-        return function(spec, by_feed, *arguments)
-
-    return tf.function(of_layout, jit_compile=True, autograph=False)
+    spec = InputSpec.model_validate_json(layout)
+    by_feed = {feed.key: window for feed, window in zip(spec.feeds, windows, strict=True)}
+    return function(spec, by_feed, *others)
 
 
-_compiled, _compiled_users = _compile(features), _compile(users_values)
+_features = tf.function(partial(_of_layout, features), jit_compile=True, autograph=False)
+_users_values = partial(_of_layout, users_values)
+"""On one fold's bars, compiling would take longer than it saves."""
