@@ -19,7 +19,7 @@ def dying(strength):
 
 
 CASES = {
-    "lone": (LONE, 40, {}),
+    "lone": (LONE, 80, {}),
     "nothing": (baskets.Kind(lambda past: 0.0, symbols=1), 40, {"shrink": False}),
     "dies": (dying(2.7), 10, {}),
     "weaker, dies": (dying(1.5), 10, {}),

@@ -11,7 +11,15 @@ from sacmt5.sac.networks import plain_architecture
 from sacmt5.sac.online import score, train_on
 from sacmt5.sac.settings import SacSettings
 
-SMALL = SacSettings(batch_size=128, updates=1200, critic_weight_decay=0, alpha=0.05, gamma=0.5)
+SMALL = SacSettings(
+    batch_size=128,
+    updates=1200,
+    learning_rate=0.004,
+    tau=0.05,
+    critic_weight_decay=0,
+    alpha=0.05,
+    gamma=0.5,
+)
 
 
 class Echo(gymnasium.Env):

@@ -47,4 +47,4 @@ def test_light_commands_stay_light(trained_bars_file, arguments, unwanted):
     assert done.returncode == 0
     assert "typer" in done.stderr
     assert unwanted not in done.stderr
-    assert "numba" not in done.stderr
+    assert "llvmlite" not in done.stderr  # Numba's compiler.

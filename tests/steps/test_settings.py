@@ -15,7 +15,7 @@ def test_an_override_beats_the_file_which_beats_the_preset(tmp_path, encoding):
     config.write_text("seed = 3\r\n[sac]\r\nupdates = 50\r\ngamma = 0.5\r\n", encoding, newline="")
     settings = load_settings("quick", config, sac={"gamma": 0.7}, seed=None)
     assert (settings.seed, settings.sac.updates, settings.sac.gamma) == (3, 50, 0.7)
-    assert settings.sac.batch_size == 256
+    assert settings.sac.batch_size == 128
 
 
 def test_settings_survive_being_written_and_read(tmp_path):

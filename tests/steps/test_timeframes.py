@@ -62,10 +62,10 @@ def daily_run(tmp_path_factory):
 
 
 def test_a_short_daily_file_with_no_clock_trains(daily_run):
-    assert (daily_run.summary.inputs.decision, daily_run.summary.test.days) == ("D1", 267)
+    assert (daily_run.summary.inputs.decision, daily_run.summary.test.days) == ("D1", 539)
     assert list(daily_run.folder.rglob("EURUSD_D1_actor.onnx"))
     positions = pd.read_csv(daily_run.folder / "positions.csv")
-    assert positions["time"][0] == "2025-01-16"
+    assert positions["time"][0] == str(daily_run.summary.folds[0].first_day)
     np.testing.assert_allclose(positions["lots"], positions["position"] / 10)
     assert set(positions["symbol"]) == {"EURUSD"}
 

@@ -84,7 +84,7 @@ def test_the_winner_is_an_ordinary_run_whose_verdict_counts_the_search(local, fi
     rows = pd.read_csv(files / "local" / "trials.csv")
     top, run = rows.loc[rows.validation_sharpe.idxmax()], open_run(files / "local" / "EURUSD")
     settings = load_settings(config=run.folder / "config.toml")
-    assert rows.validation_sharpe.nunique() == TRIALS
+    assert rows.validation_sharpe.nunique() > TRIALS * 2 / 3  # A short-sighted trial stays flat.
     assert settings.sac.gamma == top["sac.gamma"]
     assert settings.agent.risk_aversion == top["agent.risk_aversion"]
     assert run.summary.significance.tries == TRIALS

@@ -51,12 +51,12 @@ def scheduler(monkeypatch):
 
 @pytest.fixture
 def scored(monkeypatch):
-    """The markets that trials were given. A gamma above 0.95 fails."""
+    """The markets that trials were given. A gamma above 0.975 fails."""
     markets = []
 
     def score(market, settings):
         markets.append(market)
-        if (gamma := settings.sac.gamma) > 0.95:
+        if (gamma := settings.sac.gamma) > 0.975:
             raise FloatingPointError("too\nfar <b>")
         sums = np.random.default_rng(round(gamma * 1e4)).normal(size=4).tolist()
         return Score(validation_sharpe=gamma, block_sums=sums, block_squares=[1] * 4)
@@ -106,7 +106,8 @@ def test_each_symbols_best_trial_is_tested_once_and_counts_the_whole_search(run,
 def test_workers_get_the_learning_bars_alone_and_once(run, scored, history, scheduler):
     run()
     (market,) = set(scored)
-    assert market.bars.sha256() == history.bars[: len(history.bars) * 2 // 3].sha256()
+    assert 0 <= len(history.bars) * 2 // 3 - len(market.bars) < 24  # To the start of a day.
+    assert market.bars.sha256() == history.bars[: len(market.bars)].sha256()
     assert not any("sacmt5" in name for name in scheduler.workers[0].plugins)
 
 

@@ -40,6 +40,7 @@ class SacSettings(Record):
 
 CONTROL = SacSettings(
     hidden_units=(256, 256),
+    updates=800,
     batch_size=256,
     learning_rate=0.001,
     anneal=False,
