@@ -10,7 +10,7 @@ from sacmt5.evidence.baselines import ridge_policy
 from sacmt5.market.folds import Fold
 from sacmt5.market.simulator import simulate
 
-LEARNERS = ("sacmt5", "ridge", "SBX tuned", "SB3 tuned")
+LEARNERS = ("sacmt5", "one split", "ridge", "SBX tuned", "SB3 tuned")
 PEER_VARIANTS = (
     {},
     {"risk_aversion": 0.15},
@@ -23,8 +23,9 @@ PEER_VARIANTS = (
 def measure(learner, kind, seed, changes=None):
     market = kinds.make(kind, seed)
     start = time.perf_counter()
-    if learner == "sacmt5":
-        summary, positions = trained(history_of(market), seed=seed)
+    if learner in ("sacmt5", "one split"):  # The peers learn once, so only the second is like them.
+        folds = 1 if learner == "one split" else None
+        summary, positions = trained(history_of(market), seed=seed, walk_forward=folds)
         extra = {"seconds": time.perf_counter() - start, "edge": summary.verdict == "edge"}
         extra["whole test"] = planted.score(market, positions)["captured"]
         score = kinds.score(market, positions) | extra
@@ -52,7 +53,7 @@ def main(learners):
     rows = across_cores(measure, jobs)
     table = rows.pivot_table("captured", "learner", "kind", sort=False)
     show("Share captured", table.assign(seconds=rows.groupby("learner")["seconds"].median()))
-    ours = rows[rows.learner == "sacmt5"].groupby("kind", sort=False)
+    ours = rows[rows.learner.isin(LEARNERS[:2])].groupby(["learner", "kind"], sort=False)
     show(
         "sacmt5",
         ours.agg({"captured": "min", "whole test": "mean", "mean_size": "mean", "edge": "sum"}),

@@ -43,6 +43,8 @@ def run_with(trained_run, tmp_path, monkeypatch):
         folder = shutil.copytree(trained_run.folder, tmp_path / "run")
         broker = {"commission_per_lot_per_side": 3.5, SHORT_SWAP: 1.25}
         changes["costs"] = trained_run.summary.costs.model_copy(update=broker)
+        # The run would bring along whatever other tests tried before it was trained.
+        changes["significance"] = trained_run.summary.significance.model_copy(update={"tries": 1})
         summary = trained_run.summary.model_copy(update=changes)
         (folder / "summary.json").write_text(summary.model_dump_json(), "utf-8")
         return folder
