@@ -96,7 +96,11 @@ def close(processes: Sequence[psutil.Process]) -> None:
         with suppress(psutil.NoSuchProcess):
             helpers += process.children(recursive=True)
             if wine.ON_WINDOWS:  # There `terminate` kills, while this closes the window.
-                subprocess.run(["taskkill", "/PID", str(process.pid)], capture_output=True)
+                # No pipe: under Wine the desktop that it starts inherits one, and holds it open.
+                nowhere = subprocess.DEVNULL
+                subprocess.run(
+                    ["taskkill", "/PID", str(process.pid)], stdout=nowhere, stderr=nowhere
+                )
             else:
                 process.terminate()
     _, stubborn = psutil.wait_procs(processes, CLOSING_SECONDS)
