@@ -22,7 +22,6 @@ CASES = {
     "lone": (LONE, 80, {}),
     "nothing": (baskets.Kind(lambda past: 0.0, symbols=1), 40, {"shrink": False}),
     "dies": (dying(2.7), 10, {}),
-    "weaker, dies": (dying(1.5), 10, {}),
 }
 """Each with its count of seeds, and its agent's settings. At 2.7 it is as strong as `revert`."""
 
