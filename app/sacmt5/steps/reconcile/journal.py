@@ -1,6 +1,8 @@
 """The EA's journal, read back. `Journal.mqh` writes it."""
 
 import csv
+import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,8 +18,9 @@ from sacmt5.inputs.spec import FORMAT_1
 from sacmt5.market.rules import Rules
 
 HEADER_START = "kind,time,shift,"
-LATER_INPUTS = {"MaxLossPercent": "0", "NewsPauseMinutes": "0"}
-"""Journals of release 0.1.0 lack these."""
+LATER_COLUMNS = ("allowed", "deposit", "worth", "symbol")
+LATER_INPUTS = ("MaxLossPercent", "NewsPauseMinutes", "RiskPercent", "MaxLeverage")
+"""Journals of release 0.1.0 lack both."""
 NEWS_RESULTS = ("SAC_NEWS_PAUSE", "SAC_NO_CALENDAR")
 
 ServerTime = Annotated[
@@ -91,6 +94,12 @@ class Decision(Holding):
     kind: Literal["decision"]
     shift: Shift
     target: Steps | None = None
+    allowed: Annotated[Steps, Field(ge=0)] | None = None
+    """Read `Turn.allowed_steps`, which every journal has."""
+    deposit: float | None = Field(default=None, gt=0, lt=1e15)
+    """The account money that the size was set for, unless that is fixed."""
+    worth: Size | None = None
+    """The day's account money for a lot, as its price moves by 1. Release 0.1.0 doesn't say."""
     q1: float = 0
     q2: float = 0
     noise1: Number
@@ -109,6 +118,9 @@ class Setup(BaseModel):
 
     sha256: str
     symbol: str = ""
+    """In the broker's spelling."""
+    symbol_index: int = Field(default=0, ge=0)
+    """Which of the run's symbols that is."""
     currency: str = ""
     """The account's. Journals of release 0.1.0 don't say."""
     point: Size
@@ -130,6 +142,8 @@ class Turn:
     bar_time: datetime
     decision: Decision
     outcome: Holding
+    allowed_steps: int
+    """A full position on this bar, which may be 0."""
     was_stopped: bool
     """The broker's stop closed the position since the decision before."""
     retcode: int | None
@@ -141,7 +155,7 @@ class Turn:
 
 @dataclass
 class Stretch:
-    """Decisions on consecutive bars. The window of `turns[i]` starts at `bars[i]`."""
+    """One symbol's decisions on consecutive bars. The window of `turns[i]` starts at `bars[i]`."""
 
     setup: Setup
     bars: list[Bar]
@@ -151,7 +165,16 @@ class Stretch:
     skipped: list[Skipped] = field(default_factory=list)
 
 
+def by_symbol(stretches: list[Stretch]) -> dict[int, list[Stretch]]:
+    """Each symbol's own journal, by its index in the run. One that never decided is left out."""
+    found = defaultdict(list)
+    for stretch in stretches:
+        found[stretch.setup.symbol_index].append(stretch)
+    return dict(sorted(found.items()))
+
+
 def read_journal(path: Path) -> list[Stretch]:
+    """Of all the symbols, in the order in which they began."""
     if not path.is_file():
         raise UserError(
             f"There is no journal at {path}. The EA writes them under sacmt5 in the terminals' "
@@ -165,17 +188,21 @@ def read_journal(path: Path) -> list[Stretch]:
         # A crash can cut a line short. It then ends the file, or comes just before a restart.
         may_be_cut = index + 1 == len(lines) or lines[index + 1].startswith("start,")
         try:
-            cells = zip(columns, next(csv.reader([line])), strict=True)
-            reader.take(ROW.validate_python({name: cell for name, cell in cells if cell}))
+            cells = next(csv.reader([line]))
+            # An EA that has been upgraded adds longer lines to the journal that it had.
+            names = columns if len(cells) <= len(columns) else [*columns, *LATER_COLUMNS]
+            filled = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
+            reader.take(ROW.validate_python(filled), filled.get("symbol", ""))
         except (ValueError, TypeError, csv.Error) as error:
             if line and not may_be_cut:
                 raise UserError(
                     f"{path} is damaged at line {index + 2}. Give the file as the EA wrote it, "
                     "not one that a spreadsheet has saved."
                 ) from error
-    if not reader.stretches:
+    stretches = [stretch for one in reader.symbols.values() for stretch in one.stretches]
+    if not stretches:
         raise UserError(f"{path} has no decisions yet. The terminal's Experts tab says why.")
-    return reader.stretches
+    return sorted(stretches, key=lambda it: (it.turns[0].bar_time, it.setup.symbol_index))
 
 
 def _news_time(outcome: Holding) -> datetime | None:
@@ -183,9 +210,47 @@ def _news_time(outcome: Holding) -> datetime | None:
 
 
 class _Reader:
+    """Hands each line to its symbol. Release 0.1.0 had one symbol, and named it on no line."""
+
+    def __init__(self) -> None:
+        self.symbols: dict[int, _Symbol] = defaultdict(_Symbol)
+        self._settings: dict[str, dict[str, str]] = defaultdict(dict)
+        """Since the last start, by the broker's symbol. Those of "" are every symbol's."""
+
+    def take(self, row: Row, symbol: str) -> None:
+        match row:
+            case Note(kind="start"):
+                self._settings.clear()
+                for one in self.symbols.values():
+                    one.drop_window()
+            case Note():
+                name, _, value = row.note.partition("=")
+                self._settings[symbol][name] = value
+            case _:
+                settings = self._settings[""] | self._settings.get(symbol, {})
+                if "lot_step" not in settings:
+                    raise ValueError("the EA didn't start with this symbol")
+                self.symbols[int(settings.get("symbol_index", 0))].take(row, settings)
+
+
+def _setup(settings: dict[str, str]) -> Setup:
+    rules: dict[str, str | None] = {
+        field: settings.get(name)
+        for name, field in RULE_INPUTS.items()
+        if name in settings or name not in LATER_INPUTS
+    }
+    return Setup.model_validate({**settings, "rules": rules})
+
+
+def _allowed_steps(decision: Decision, setup: Setup) -> int:
+    if decision.allowed is not None:
+        return decision.allowed
+    return math.floor(setup.rules.max_lots / setup.lot_step + 1e-9)
+
+
+class _Symbol:
     def __init__(self) -> None:
         self.stretches: list[Stretch] = []
-        self._settings: dict[str, str] = {}
         self._bars: list[Bar] = []
         self._days: list[Bar] = []
         self._further: list[Bar] = []
@@ -193,14 +258,12 @@ class _Reader:
         self._order: Order | None = None
         self._was_stopped = False
 
-    def take(self, row: Row) -> None:
+    def drop_window(self) -> None:
+        self._bars, self._days, self._further = [], [], []
+
+    def take(self, row: Row, settings: dict[str, str]) -> None:
         turn = self.stretches[-1].turns[-1] if self.stretches else None
         match row:
-            case Note(kind="start"):
-                self._settings, self._bars, self._days, self._further = {}, [], [], []
-            case Note():
-                name, _, value = row.note.partition("=")
-                self._settings[name] = value
             case Bar(kind="day"):
                 self._days.append(row)
             case Bar(kind="feed"):
@@ -212,7 +275,7 @@ class _Reader:
             case Order():
                 self._order = row
             case Decision():
-                self._decide(row)
+                self._decide(row, settings)
             case Update() if turn:
                 turn.outcome = row
                 turn.news_since = turn.news_since or _news_time(row)
@@ -221,11 +284,9 @@ class _Reader:
                 turn.fills.append((row, None if is_stop else self._order))
                 self._was_stopped |= is_stop
 
-    def _decide(self, decision: Decision) -> None:
+    def _decide(self, decision: Decision, settings: dict[str, str]) -> None:
         if len(self._bars) > 1:
-            given = LATER_INPUTS | self._settings
-            rules = {field: given.get(name) for name, field in RULE_INPUTS.items()}
-            setup = Setup.model_validate({**self._settings, "rules": rules})
+            setup = _setup(settings)
             if len(self._bars) != setup.window_bars:
                 raise ValueError("a window has another length")
             self.stretches.append(Stretch(setup, []))
@@ -242,10 +303,11 @@ class _Reader:
             bar_time.to_pydatetime(),
             decision,
             decision,
+            _allowed_steps(decision, self.stretches[-1].setup),
             self._was_stopped,
             retcode,
             _news_time(decision),
         )
         self.stretches[-1].turns.append(turn)
-        self._bars, self._days, self._further, self._skipped = [], [], [], []
-        self._was_stopped = False
+        self.drop_window()
+        self._skipped, self._was_stopped = [], False
