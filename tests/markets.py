@@ -22,7 +22,7 @@ def market_of(
         clock=STANDARD,
         contract=contract,
         costs=costs or Costs(),
-        rules=Rules(**rules),
+        rules=Rules(**{"max_lots": 0.1} | rules),
         guarded_hours=guarded_hours,
         inputs=inputs,
     )

@@ -32,9 +32,8 @@ def simulation(years=3):
 
 
 def market_on(bars, costs=None, contract=CONTRACT, **rules):
-    return open_market(
-        bars, clock=STANDARD, contract=contract, costs=costs or Costs(), rules=Rules(**rules)
-    )
+    rules = Rules(**{"max_lots": 0.1} | rules)
+    return open_market(bars, clock=STANDARD, contract=contract, costs=costs or Costs(), rules=rules)
 
 
 def bars_through(prices, start="2024-01-02T10"):

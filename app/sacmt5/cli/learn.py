@@ -15,12 +15,15 @@ commands = typer.Typer()
 
 
 @commands.command()
-def demo(out: options.Out = None) -> None:
+def demo(
+    out: options.Out = None,
+    basket: Annotated[bool, typer.Option("--basket", help="Four symbols, and one policy.")] = False,
+) -> None:
     """See the whole path on a simulated market. Needs no terminal or file."""
     from sacmt5.steps import train as step
 
     with progress_display() as progress:
-        run = step.demo(out, progress=progress)
+        run = step.demo(out, basket=basket, progress=progress)
     print_run(run)
     console.print(
         "\nThis market is simulated, with an edge far above any real one. Next, try yours:\n"
@@ -32,7 +35,7 @@ def demo(out: options.Out = None) -> None:
 @commands.command()
 @options.with_settings(options.FILE | options.TRADING | options.LEARNING | options.POLICY)
 def train(
-    bars: options.BarsArgument,
+    bars: options.BasketArgument,
     out: options.Out = None,
     preset: options.Preset = None,
     config: options.Config = None,
@@ -45,8 +48,8 @@ def train(
     """Learn from bars, judge the policy, and export it with its EAs and a report."""
     from sacmt5.steps import train as step
 
-    overrides = options.with_journal_costs(costs_from, overrides, bars)
-    settings = options.settings(preset, config, overrides, bars)
+    overrides = options.with_journal_costs(costs_from, overrides, *bars)
+    settings = options.settings(preset, config, overrides, *bars)
     with progress_display() as progress:
         run = step.train(bars, out, settings, daily=daily, others=others or (), progress=progress)
     print_run(run)
@@ -55,7 +58,7 @@ def train(
 @commands.command()
 def retrain(
     run: options.RunArgument,
-    bars: options.BarsArgument,
+    bars: options.BasketArgument,
     out: options.Out = None,
     others: options.With = None,
     clock: options.ClockName = None,
@@ -75,7 +78,7 @@ def retrain(
 @options.with_settings(options.FILE | options.TRADING)
 def evaluate(
     run: options.RunArgument,
-    bars: options.BarsArgument,
+    bars: options.BasketArgument,
     out: Annotated[Path, typer.Option(help="A new folder for the positions and the report.")],
     config: Annotated[
         Path | None, typer.Option(help="A TOML file of costs, rules or contract terms to change.")
@@ -91,8 +94,8 @@ def evaluate(
     from sacmt5.steps import evaluate as step
     from sacmt5.steps.run_folder import REPORT
 
-    overrides = options.with_journal_costs(costs_from, overrides, bars)
-    options.require_config_fits(config, overrides, bars)
+    overrides = options.with_journal_costs(costs_from, overrides, *bars)
+    options.require_config_fits(config, overrides, *bars)
     with progress_display() as progress:
         result = step.evaluate(
             run,
@@ -136,6 +139,6 @@ def _print_models(run: "Run") -> None:
     for role, signature in run.summary.models.items():
         ports = (signature.input, signature.output)
         shapes = " -> ".join(f"{port.name} {list(port.shape)} {port.type}" for port in ports)
-        name = file_name(run.summary.contract.symbol, run.summary.inputs, role)
+        name = file_name(run.summary.label, run.summary.inputs, role)
         console.print(f"  {name}: {shapes}")
     console.print(f"\nRun:        {run.folder}\nMQL5 tree:  {run.folder / TREE}")

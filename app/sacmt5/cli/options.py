@@ -22,6 +22,13 @@ DAY = ["%Y-%m-%d", "%Y.%m.%d"]
 BarsArgument = Annotated[
     Path, Argument(metavar="BARS", help="A file of bars, an archive, or one symbol's folder.")
 ]
+BasketArgument = Annotated[
+    list[Path],
+    Argument(
+        metavar="BARS...",
+        help="Files, archives or folders of bars. Several symbols are one basket.",
+    ),
+]
 RunArgument = Annotated[Path, Argument(metavar="RUN", help="A folder that train wrote.")]
 Out = Annotated[Path | None, Option(help="A new folder for the run. [default: under models/]")]
 Symbol = Annotated[str | None, Option(help="Else it comes from the folder or the file's name.")]
@@ -82,7 +89,12 @@ TRADING = {
     "commission": _number(
         "costs.commission_per_lot_per_side", "MONEY", "In account money, for one lot and one side."
     ),
-    "max_lots": _number("rules.max_lots", "LOTS", "The size of a full position. [default: 0.1]"),
+    "risk": _number(
+        "rules.risk_percent", "P", "Yearly volatility, in % of the deposit. [default: 5]"
+    ),
+    "max_lots": _number(
+        "rules.max_lots", "LOTS", "A fixed size for a full position, in place of --risk."
+    ),
     "deposit": _number("rules.deposit", "MONEY", "In account money. [default: 10000]"),
 }
 LEARNING = {
@@ -131,6 +143,8 @@ def with_settings(settings: dict[str, Setting]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_overrides(**given: Any) -> None:
+            if None not in (given.get("risk"), given.get("max_lots")):
+                raise UserError("--risk and --max-lots are two ways to set the size. Keep one.")
             overrides: Tree = {}
             for name, setting in settings.items():
                 table, _, key = setting.path.rpartition(".")

@@ -73,7 +73,7 @@ def _ideas(summary: Summary) -> Table:
 def _terms(summary: Summary) -> str:
     costs, contract = summary.costs, summary.contract
     charged = (
-        f"Costs: spread {summary.test.mean_spread_points:.1f} points on average, commission "
+        f"Costs: spread {summary.symbols[0].test.mean_spread_points:.1f} points on average, commission "
         f"{costs.commission_per_lot_per_side or 0:g} {contract.account_currency} a lot a side, "
         f"swap {swap_in_words(summary)}."
     )

@@ -15,6 +15,7 @@ from sacmt5.evidence.verdict import USEFUL_SHARPE
 from sacmt5.market.bands import Bands
 from sacmt5.report.figures import Page
 from sacmt5.report.folds import goes_flat, outgrows_the_test, what_trades_next
+from sacmt5.report.labels import tested_lots
 
 LONGEST_HISTORY_YEARS = 50
 SPREAD_OBJECTIONS = frozenset({"assumed_spread", "no_spread"})
@@ -47,8 +48,8 @@ def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
 
 
 def flat_reason(run: Summary, result: BacktestResult, unrounded: Bands | None) -> str:
-    market = result.backtest.market
-    if result.books["target_steps"].any():
+    market = result.symbols[0].backtest.market
+    if result.symbols[0].books["target_steps"].any():
         return (
             "It asked for positions, but the rules let none open. The spread limit is "
             f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
@@ -56,7 +57,7 @@ def flat_reason(run: Summary, result: BacktestResult, unrounded: Bands | None) -
     if unrounded and (largest := abs(unrounded.follow()).max()):
         return (
             f"Its largest was {largest:.1%} of the full size, which at "
-            f"{market.max_lots:g} lots rounds to nothing. More lots would trade."
+            f"{tested_lots(run):g} lots rounds to nothing. More lots would trade."
         )
     if tested := [fold.validation_sharpe for fold in run.folds if fold.test]:
         return (

@@ -8,6 +8,7 @@ BASELINES = {
     "buy_and_hold": "Buy and hold",
     "momentum": "Momentum",
     "reversal": "Reversal",
+    "yearly_momentum": "12-month momentum",
     "hour_of_day": "Hour of day",
     "ridge": "Ridge regression",
 }
@@ -26,7 +27,11 @@ STRESSES = {
 def tested_lots(summary: Summary) -> float:
     """`max_lots` in whole lot steps, and without the dust of 29 * 0.01."""
     contract = summary.contract
-    return round(contract.whole_steps(summary.rules.max_lots) * contract.lot_step, 8)
+    return round(
+        (summary.symbols[0].tested_steps or contract.whole_steps(summary.rules.max_lots or 0))
+        * contract.lot_step,
+        8,
+    )
 
 
 def swap_in_words(summary: Summary) -> str:

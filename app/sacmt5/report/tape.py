@@ -50,8 +50,12 @@ class Tape(Record):
 
 
 def tape_of(result: BacktestResult, unrounded: Bands | None) -> Tape:
-    books, market, test = result.books, result.backtest.market, result.backtest.test
-    contract, bars = market.contract, bar_records(market, test, loss_limits=True)
+    books, market, test = (
+        result.symbols[0].books,
+        result.symbols[0].backtest.market,
+        result.symbols[0].backtest.test,
+    )
+    contract, bars = market.contract, bar_records(market, test)
     points = bars["open"] / contract.point
     tick = contract.point / (1 if np.allclose(points, points.round(), 0, 1e-3) else 100)
     closed = (books["steps"] - carried_steps(books)).to_numpy()
@@ -66,11 +70,11 @@ def tape_of(result: BacktestResult, unrounded: Bands | None) -> Tape:
         "exit_move": _packed(books["gross"] / np.where(closed, money_per_price, np.inf), tick),
         **{name: _packed(books[name]) for name in ("steps", "orders", "stopped")},
     }
-    blocks, starts = risk.resampled_years(by_day(books["net"]), market)
+    blocks, starts = risk.resampled_years(by_day(books["net"]), [market])
     if unrounded:
         # Of one lot's money, and too little to add up to a cent.
         dust = contract.point * contract.money_per_price_per_lot / 1e4
-        rates, fine_step = bars["cost_rates"], 1 / risk.UNROUNDED_STEPS
+        rates, fine_step = bars["cost_rates"], 1e-5
         columns |= {
             "band_low": _packed(unrounded.low, fine_step),
             "band_width": _packed(unrounded.high - unrounded.low, fine_step),
@@ -84,13 +88,14 @@ def tape_of(result: BacktestResult, unrounded: Bands | None) -> Tape:
             "swap_short": _packed(rates["swap_short_per_lot"], dust),
             "block_starts": _packed(starts.ravel()),
         }
-    terms = opening_state(market, loss_limits=False)[0]
+    terms = opening_state(market)[0]
     return Tape(
         currency=contract.account_currency,
         deposit=market.rules.deposit,
-        allowed_steps=market.allowed_steps,
+        allowed_steps=market.allowed_steps[-1],
+        money_per_price_per_step=bars["money_per_price_per_step"][-1],
         bar_seconds=market.bars.timeframe.seconds,
-        month_days=risk.month_days(market),
+        month_days=risk.month_days([market]),
         block_days=blocks.shape[1],
         blocks_a_year=starts.shape[1],
         columns=columns,

@@ -34,7 +34,7 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
 
     A trace's `meta` names the line in `bars.js` that takes its place once the chart is zoomed.
     """
-    books, market = result.books, result.backtest.market
+    books, market = result.books, result.symbols[0].backtest.market
     charts = {"equity": _equity(result, folds), "price": _price(result)}
     if not result.judgement.test.trades:
         return charts
@@ -74,7 +74,7 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
 def monthly_returns(result: BacktestResult) -> dict[int, dict[int, float]]:
     """Shares of the deposit, by year and then by month."""
     time = pd.DatetimeIndex(trading_days(result.books.index))
-    shares = result.books["net"] / result.backtest.market.rules.deposit
+    shares = result.books["net"] / result.symbols[0].backtest.market.rules.deposit
     sums = shares.groupby([time.year, time.month]).sum()
     return {year: sums[year].to_dict() for year in time.year.unique()}
 
@@ -91,7 +91,7 @@ def forward_chart(figures: ForwardFigures, currency: str) -> Chart:
 
 
 def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
-    deposit = result.backtest.market.rules.deposit
+    deposit = result.symbols[0].backtest.market.rules.deposit
 
     def percent(books: pd.DataFrame) -> "pd.Series[float]":
         return 100 * books["net"].groupby(trading_days(books.index)).sum().cumsum() / deposit
@@ -141,7 +141,9 @@ def _drawdown(result: BacktestResult) -> Chart:
     books = result.books
     falls = pd.Series(drawdowns(books["net"].to_numpy().cumsum()))
     percent = (
-        -100 * falls.groupby(trading_days(books.index)).max() / result.backtest.market.rules.deposit
+        -100
+        * falls.groupby(trading_days(books.index)).max()
+        / result.symbols[0].backtest.market.rules.deposit
     )
     return Chart(
         title="Drawdown, % of the deposit",
@@ -162,9 +164,9 @@ def _drawdown(result: BacktestResult) -> Chart:
 
 
 def _price(result: BacktestResult) -> Chart:
-    test = result.backtest.test
-    closes = pd.Series(result.backtest.market.bars.close[test.start : test.stop])
-    daily = closes.groupby(trading_days(result.books.index)).last()
+    test = result.symbols[0].backtest.test
+    closes = pd.Series(result.symbols[0].backtest.market.bars.close[test.start : test.stop])
+    daily = closes.groupby(trading_days(result.symbols[0].books.index)).last()
     orders = [
         {
             "name": name.capitalize(),
@@ -187,8 +189,8 @@ def _price(result: BacktestResult) -> Chart:
 
 
 def _positions(result: BacktestResult) -> Chart:
-    lots = result.books["steps"] * result.backtest.market.contract.lot_step
-    by_day = lots.groupby(trading_days(result.books.index))
+    lots = result.symbols[0].books["steps"] * result.symbols[0].backtest.market.contract.lot_step
+    by_day = lots.groupby(trading_days(lots.index))
     longest, shortest = by_day.max().clip(lower=0), by_day.min().clip(upper=0)
     traces = [
         line("Long", longest, GREEN, width=1, fill="tozeroy", meta="long"),

@@ -1,5 +1,6 @@
 """`report.html`: one file that opens offline."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -31,14 +32,14 @@ def write_report(
     learning: Learning | None,
     *,
     run: Path,
-    bars: Path | None,
+    bars: Sequence[Path],
 ) -> Path:
     """`run` holds the models, and `bars` were tested. The page's commands name both."""
-    backtest, traded = result.backtest, bool(summary.test.trades)
+    backtest, traded = result.symbols[0].backtest, bool(summary.test.trades)
     unrounded = None
     if backtest.sized_policy:
         unrounded = unrounded_bands(
-            result.books, backtest.market, backtest.sized_policy, backtest.test
+            result.symbols[0].books, backtest.market, backtest.sized_policy, backtest.test
         )
     page = Page(
         charts=trading_charts(result, summary.folds),
@@ -47,7 +48,7 @@ def write_report(
         flat_reason=None if traded else advice.flat_reason(summary, result, unrounded),
         learning=learning,
         run_path=str(final_path(run)),
-        bars_path=str(bars.resolve()) if bars else None,
+        bars_path=str(bars[0].resolve()) if bars else None,
     )
     return _write(folder, summary, page)
 

@@ -40,8 +40,14 @@ class Given:
         return self.stamp.held_back_from if self.stamp else None
 
 
-def read_given(text: str, symbol: str, inputs: InputSpec) -> Given:
+def read_given(text: str, symbol: str | None, inputs: InputSpec) -> Given:
+    """`symbol` is None for a basket."""
     if names_a_model(text):
+        if symbol is None:
+            raise UserError(
+                "A model from elsewhere learned in one symbol's environment, so it can't trade a "
+                "basket. Give that symbol's bars."
+            )
         path = Path(text)
         model = UserModel.read(path)
         stamp = stamp_of(model, path, symbol, inputs.decision)

@@ -1,5 +1,8 @@
 """A user's own features in an experiment: the history that they take, and their scaling."""
 
+from collections.abc import Sequence
+from datetime import date
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +10,7 @@ from sacmt5.errors import UserError
 from sacmt5.history.bars import Times
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.market import Market
+from sacmt5.market.portfolio import Portfolio
 from sacmt5.steps.settings import Settings
 
 SCALING_DAYS = np.timedelta64(183, "D")
@@ -29,14 +33,16 @@ def bars_for_scaling(inputs: InputSpec, bar_days: Times, is_warm: NDArray[np.boo
     return int(np.searchsorted(bar_days, bar_days[is_warm][0] + SCALING_DAYS))
 
 
-def scaled(market: Market, end_bar: int) -> tuple[Market, list[str]]:
-    """With its features scaled on the bars before `end_bar`, and a note on any that is stuck."""
-    if not market.inputs.features:
-        return market, []
+def scaled(markets: Portfolio, first_days: Sequence[date]) -> tuple[Portfolio, list[str]]:
+    """With the features scaled on the bars before those days, and a note on any that is stuck."""
+    if not markets[0].inputs.features:
+        return markets, []
     from sacmt5.market.feature_history import with_scaled_features  # Late: it loads TensorFlow.
 
-    market, constants = with_scaled_features(market, end_bar)
-    return market, [
+    markets, constants = with_scaled_features(
+        markets, list(map(Market.first_bar_from, markets, first_days))
+    )
+    return markets, [
         f"The feature {name} is {value:g} on all of the first fold's learning bars, so it has no "
         "scale. Check its expression. What has no value, such as x / 0, is 0."
         for name, value in constants.items()

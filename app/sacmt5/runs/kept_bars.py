@@ -10,26 +10,28 @@ from sacmt5.errors import UserError
 from sacmt5.history.bars import Bars
 from sacmt5.history.timeframes import TIMEFRAMES
 from sacmt5.inputs.feeds import FeedBars
-from sacmt5.market.market import Market
+from sacmt5.market.portfolio import Portfolio
 from sacmt5.steps.run_folder import BARS, Run
 
 
-def write_bars(folder: Path, market: Market) -> None:
-    arrays = _named("bars", market.bars) | _named("days", market.days)
-    for index, key in enumerate(market.inputs.other_keys):
-        arrays |= _named(f"other{index}", market.other_bars[key])
+def write_bars(folder: Path, markets: Portfolio) -> None:
+    arrays: dict[str, Any] = {}
+    for at, market in enumerate(markets):
+        arrays |= _named(f"{at}/bars", market.bars) | _named(f"{at}/days", market.days)
+        for index, key in enumerate(market.inputs.other_keys):
+            arrays |= _named(f"{at}/other{index}", market.other_bars[key])
     np.savez_compressed(folder / BARS, allow_pickle=False, **arrays)
 
 
-def read_bars(run: Run) -> tuple[Bars, Bars, FeedBars]:
-    """The market's bars, its days, and its other symbols' bars."""
-    path = run.folder / BARS
+def read_bars(run: Run, at: int = 0) -> tuple[Bars, Bars, FeedBars]:
+    """The bars of the symbol at that place, its days, and its other symbols' bars."""
+    path, symbol = run.folder / BARS, run.summary.symbols[at]
     try:
         with np.load(path, allow_pickle=False) as stored:
-            bars, days = _bars("bars", stored), _bars("days", stored)
-            keys = enumerate(run.summary.inputs.other_keys)
-            others = {key: _bars(f"other{index}", stored) for index, key in keys}
-        np.testing.assert_equal(bars.sha256(), run.summary.bars_sha256)
+            bars, days = _bars(f"{at}/bars", stored), _bars(f"{at}/days", stored)
+            keys = enumerate(symbol.inputs.other_keys)
+            others = {key: _bars(f"{at}/other{index}", stored) for index, key in keys}
+        np.testing.assert_equal(bars.sha256(), symbol.bars_sha256)
     except Exception as error:  # zipfile, zlib and NumPy each have their own.
         raise UserError(
             f"{path} is missing, damaged or another run's: it isn't what the run learned from. "

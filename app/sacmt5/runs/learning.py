@@ -19,7 +19,7 @@ def describe(walk: Walk) -> Learning:
     return Learning(
         updates=curves.pop("update").tolist(),
         curves={str(name): values.tolist() for name, values in curves.items()},
-        input_importance=walk.last_set.input_shares,
+        input_importance={name: source.share for name, source in walk.last_set.sources.items()},
         tables=state_tables(walk) if article else [],
         notes=[REWARD_UNIT, *lone * article],
     )

@@ -1,17 +1,19 @@
 """Write what a test found: the positions, the books, the report and the summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from sacmt5.evidence.books import metrics_of
-from sacmt5.evidence.judge import BacktestResult
+from sacmt5.evidence.books import MONEY, account_books, metrics_of
+from sacmt5.evidence.coarseness import size_advice
+from sacmt5.evidence.judge import BacktestResult, SymbolResult
 from sacmt5.evidence.learning import Learning
-from sacmt5.evidence.summary import FoldSummary, Summary
+from sacmt5.evidence.summary import FoldSummary, Summary, SymbolSummary
 from sacmt5.files import write_whole
 from sacmt5.market.folds import folds_of
-from sacmt5.market.simulator import CHARGES
 from sacmt5.report.write import write_report
 from sacmt5.steps.run_folder import BOOKS, FORMAT, POSITIONS, SUMMARY
 
@@ -23,30 +25,48 @@ def write_results(
     learning: Learning | None = None,
     *,
     run: Path,
-    bars: Path | None,
-    flat_from: int | None = None,
+    bars: Sequence[Path],
+    flat_from: Sequence[int] = (),
 ) -> None:
     """`run` holds the models, and `bars` were tested. The report's commands name both.
 
-    The positions start at the bar `flat_from`, where that is before the first fold.
+    Each symbol's positions start at its bar in `flat_from`, where that is before its first fold.
     """
-    positions = _positions(result, result.backtest.test.start if flat_from is None else flat_from)
-    write_whole(folder / POSITIONS, positions.to_csv(lineterminator="\n").encode())
-    books = result.books[["orders", "gross", *CHARGES, "net"]].round(6)
-    write_whole(folder / BOOKS, books.to_csv(lineterminator="\n").encode())
+    first_bars = flat_from or [symbol.backtest.test.start for symbol in result.symbols]
+    _write_table(folder / POSITIONS, map(_positions, result.symbols, first_bars))
+    _write_table(folder / BOOKS, map(_books, result.symbols))
     write_report(folder, summary, result, learning, run=run, bars=bars)
     write_summary(folder, summary)  # Last, since it is what makes a folder a run.
 
 
 def with_results(folds: Sequence[FoldSummary], result: BacktestResult) -> tuple[FoldSummary, ...]:
     """Each with what it made on the bars of this test."""
-    market, first = result.backtest.market, result.backtest.test.start
-    tests = (test for _, test in folds_of(market, [fold.first_day for fold in folds]))
-    parts = (result.books[max(bars.start - first, 0) : max(bars.stop - first, 0)] for bars in tests)
+    days, by_symbol = [fold.first_day for fold in folds], []
+    for symbol in result.symbols:
+        first, tests = (
+            symbol.backtest.test.start,
+            (test for _, test in folds_of(symbol.backtest.market, days)),
+        )
+        by_symbol.append(
+            [symbol.books[max(bars.start - first, 0) : max(bars.stop - first, 0)] for bars in tests]
+        )
+    parts = (account_books(each) for each in zip(*by_symbol, strict=True))
     return tuple(
-        fold.model_copy(update={"test": metrics_of(books, market) if len(books) else None})
+        fold.model_copy(update={"test": metrics_of(books, result.markets) if len(books) else None})
         for fold, books in zip(folds, parts, strict=True)
     )
+
+
+def symbol_summaries(
+    result: BacktestResult, first_days: Sequence[date | None]
+) -> tuple[SymbolSummary, ...]:
+    return tuple(map(_symbol_summary, result.symbols, first_days))
+
+
+def size_notes(result: BacktestResult) -> list[str]:
+    """Unless the verdict has said it."""
+    advice = size_advice(result.markets, [symbol.backtest.test for symbol in result.symbols])
+    return [advice] if advice and "coarse" not in result.judgement.objections else []
 
 
 def write_summary(folder: Path, summary: Summary) -> None:
@@ -54,7 +74,37 @@ def write_summary(folder: Path, summary: Summary) -> None:
     write_whole(folder / SUMMARY, (current.model_dump_json(indent=2) + "\n").encode())
 
 
-def _positions(result: BacktestResult, first_bar: int) -> pd.DataFrame:
+def _symbol_summary(result: SymbolResult, first_day: date | None) -> SymbolSummary:
+    market, test = result.backtest.market, result.backtest.test
+    return SymbolSummary(
+        contract=market.contract,
+        costs=market.costs,
+        clock=market.clock,
+        inputs=market.inputs,
+        sizes=market.sizes,
+        rate_path=market.rate_path,
+        first_day=first_day,
+        tested_steps=round(np.median(market.allowed_steps[test.start : test.stop])),
+        bars_sha256=market.bars.sha256(),
+        test=result.test,
+        share=result.share,
+    )
+
+
+def _write_table(path: Path, by_symbol: Iterable[pd.DataFrame]) -> None:
+    table = pd.concat(by_symbol).sort_index(kind="stable")
+    write_whole(path, table.to_csv(lineterminator="\n").encode())
+
+
+def _books(result: SymbolResult) -> pd.DataFrame:
+    return (
+        result.books[["orders", *MONEY]]
+        .round(6)
+        .assign(symbol=result.backtest.market.contract.symbol)
+    )
+
+
+def _positions(result: SymbolResult, first_bar: int) -> pd.DataFrame:
     """A row for each bar of the policy's timeframe. A daily one is stamped with its date."""
     market, rows = result.backtest.market, slice(first_bar, result.backtest.test.stop)
     books = result.books[["position", "steps"]].assign(stopped=result.books["stopped"].astype(int))

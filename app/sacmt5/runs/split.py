@@ -1,5 +1,6 @@
-"""Where the test starts, and whether a history is long enough to have one."""
+"""Where the test starts, the days of its folds, and the fold at which each symbol joins."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -8,33 +9,49 @@ from numpy.typing import NDArray
 from sacmt5.errors import UserError
 from sacmt5.history.bars import Times
 from sacmt5.history.load import History
-from sacmt5.history.timeframes import D1
-from sacmt5.inputs.spec import InputSpec
-from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, first_test_bar
+from sacmt5.market.folds import ONE_SPLIT_TEST_SHARE, first_days, first_test_bar
+from sacmt5.runs.enough import fewest_bars
 from sacmt5.runs.ideas import bars_for_scaling
+from sacmt5.runs.tracks import Track
 from sacmt5.steps.settings import Settings
 
-WARM_UP_HOURS = 96
-"""A part of a day, and the three whole ones that the daily feed needs."""
+NEARLY = 0.8
+"""A symbol that has this much of the oldest one's past, but for holidays, starts with it."""
 
 
-def first_tested_bar(
-    history: History,
-    settings: Settings,
-    inputs: InputSpec,
-    bar_days: Times,
-    is_warm: NDArray[np.bool_],
-    held_back_from: date | None,
-) -> int:
-    """`held_back_from` is the first day that a user's model can't have learned."""
-    fewest = max(fewest_bars(history)[0], bars_for_scaling(inputs, bar_days, is_warm))
+def schedule(
+    tracks: Sequence[Track], settings: Settings, held_back_from: date | None
+) -> tuple[tuple[date, ...], dict[str, date]]:
+    """Each fold's first day, and that of each symbol that is long enough to have one.
+
+    `held_back_from` is the first day that a user's model can't have learned.
+    """
+    oldest = min(tracks, key=lambda track: (track.bar_days[0], -len(track.bars)))
+    newest = max((track.bar_days for track in tracks), key=lambda days: days[-1])
+    days = np.r_[oldest.bar_days, newest[newest > oldest.bar_days[-1]]]
     test_share = (settings if settings.walk_forward is None else held_back(settings)).test_share
-    bar = _after_the_warm_up(
-        history, bar_days, is_warm, first_test_bar(bar_days, test_share, fewest)
-    )
-    return (
-        max(bar, _first_held_back_bar(history, bar_days, held_back_from)) if held_back_from else bar
-    )
+    test_bar = first_test_bar(days, test_share, _fewest_learning_bars(oldest))
+    test_bar = _after_the_warm_up(oldest.history, days, oldest.is_warm, test_bar)
+    if held_back_from:
+        test_bar = max(test_bar, _first_held_back_bar(oldest.history, days, held_back_from))
+    fold_days = first_days(days, test_bar, settings.walk_forward)
+
+    joins = {}
+    for track in tracks:
+        before = np.searchsorted(track.bar_days, np.array(fold_days, "datetime64[D]"))
+        least = max(
+            min(_fewest_learning_bars(track), NEARLY * test_bar),
+            _warmed_bar(track.history, track.is_warm),
+        )
+        fits = (before >= least) & (len(track.bars) - before >= fewest_bars(track.history)[1])
+        if len(tracks) == 1 or fits.any():
+            joins[track.history.symbol] = fold_days[fits.argmax() if len(tracks) > 1 else 0]
+    if not joins:
+        raise UserError(
+            "No symbol has enough bars both before a fold and after it. Give longer histories of "
+            "the same dates."
+        )
+    return tuple(day for day in fold_days if day >= min(joins.values())), joins
 
 
 def held_back(settings: Settings) -> Settings:
@@ -42,47 +59,23 @@ def held_back(settings: Settings) -> Settings:
     return settings.changed(test_share=settings.test_share or ONE_SPLIT_TEST_SHARE)
 
 
-def fewest_bars(history: History) -> tuple[int, int]:
-    """To learn from, and to test on."""
-    if history.timeframe != D1:
-        warm_up_bars = round(WARM_UP_HOURS / history.bars.timeframe.hours)
-        return 760 + max(warm_up_bars, 240), 120
-    bars_a_day = np.median(
-        np.unique(history.bars.time.astype("datetime64[D]"), return_counts=True)[1]
+def _fewest_learning_bars(track: Track) -> int:
+    return max(
+        fewest_bars(track.history)[0], bars_for_scaling(track.inputs, track.bar_days, track.is_warm)
     )
-    return round(250 * bars_a_day), round(60 * bars_a_day)
 
 
-def require_enough(history: History, used_bars: int, settings: Settings) -> None:
-    (learning_bars, test_bars), name = fewest_bars(history), history.bars.timeframe.name
-    test_bars *= settings.walk_forward or 1
-    test_share = settings.test_share or ONE_SPLIT_TEST_SHARE
-    needed = round(max(learning_bars / (1 - test_share), test_bars / test_share))
-    if used_bars >= needed:
-        return
-    cause, fix = f"The history has {used_bars:,} {name} bars", "Export or pull a longer history"
-    if history.others:
-        symbols = " and ".join(other.symbol for other in history.others)
-        cause = f"The history shares {used_bars:,} {name} bars with {symbols}"
-    if used_bars < len(history.bars):
-        first, last = history.bars.time[[0, -1]].astype("datetime64[D]")
-        cause = (
-            f"The dates asked for leave {used_bars:,} {name} bars of a history "
-            f"from {first} to {last}"
-        )
-        fix = "Widen --from and --to"
-    raise UserError(
-        f"{cause}, and that is too few: training needs at least {needed:,}. "
-        f"{fix}; a useful verdict takes five years or more."
-    )
+def _warmed_bar(history: History, is_warm: NDArray[np.bool_]) -> int:
+    """The first that has a few warm bars before it."""
+    return int(np.append(is_warm, True).argmax()) + fewest_bars(history)[0] // 3
 
 
 def _after_the_warm_up(
     history: History, bar_days: Times, is_warm: NDArray[np.bool_], test_bar: int
 ) -> int:
     """An expression's long window can fill so late that the first fold has to wait for it."""
-    (learning_bars, test_bars), warm_bar = fewest_bars(history), np.append(is_warm, True).argmax()
-    if (least := int(warm_bar) + learning_bars // 3) <= test_bar:
+    test_bars, warm_bar = fewest_bars(history)[1], np.append(is_warm, True).argmax()
+    if (least := _warmed_bar(history, is_warm)) <= test_bar:
         return test_bar
     test_bar = int(np.searchsorted(bar_days, bar_days[:least][-1], "right"))
     if len(bar_days) - test_bar < test_bars:

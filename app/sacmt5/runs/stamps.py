@@ -19,7 +19,7 @@ from sacmt5.files import home, write_whole
 from sacmt5.history.markets import identify
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.scaling import Scaling
-from sacmt5.market.simulated import SIMULATED
+from sacmt5.market.simulated import is_simulated
 from sacmt5.record import Record
 
 KEY, ENVIRONMENTS = "sacmt5.environment", "environments"
@@ -110,7 +110,7 @@ def _from_the_record(model: UserModel, path: Path, symbol: str, timeframe: str) 
         one
         for one in recorded
         if len(one.observation) == model.observation_size
-        and (one.symbol == SIMULATED) == (symbol == SIMULATED)
+        and is_simulated(one.symbol) == is_simulated(symbol)
     )
     return fitting[-1].model_copy(
         update={"learned": last.learned, "held_back_from": last.held_back_from}

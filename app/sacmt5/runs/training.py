@@ -2,11 +2,12 @@
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from sacmt5.agent.agent import Agent, FoldWeights
+from sacmt5.agent.agent import Agent
 from sacmt5.errors import UserError
 from sacmt5.evidence.judge import Backtest, BacktestResult, judge
 from sacmt5.evidence.ledger import count_try
@@ -16,18 +17,20 @@ from sacmt5.export.convert import export_models
 from sacmt5.export.runtime import Models, safe_name
 from sacmt5.export.stages import Policies, policies_of
 from sacmt5.files import new_folder
-from sacmt5.market.features import with_hours
-from sacmt5.market.simulated import SIMULATED
+from sacmt5.inputs.spec import EPOCH
+from sacmt5.market.features import Features, with_hours
+from sacmt5.market.market import Market
+from sacmt5.market.simulated import is_simulated
 from sacmt5.progress import Progress
 from sacmt5.runs.article_tables import write_states
 from sacmt5.runs.experiment import Experiment, period, versions
 from sacmt5.runs.expert import write_expert
 from sacmt5.runs.kept_bars import write_bars
 from sacmt5.runs.learning import describe
-from sacmt5.runs.own_policy import Candidate, build_policy
-from sacmt5.runs.results import with_results, write_results
+from sacmt5.runs.own_policy import Candidate, build_policy, sized_to_the_risk
+from sacmt5.runs.results import size_notes, symbol_summaries, with_results, write_results
 from sacmt5.runs.tensorboard_log import write_tensorboard
-from sacmt5.runs.walk import Walk, checkpoints, walk_forward
+from sacmt5.runs.walk import LearnedFold, Walk, checkpoints, walk_forward
 from sacmt5.runs.weights import read_weights, write_weights
 from sacmt5.steps.run_folder import CONFIG, USER_MODEL, Run, open_run
 
@@ -42,14 +45,14 @@ def run_experiment(
     continued: Run | None = None,
 ) -> Run:
     """The folds of the run that is `continued` are kept, and only the later ones are learned."""
-    walk = None
+    walk, markets, tests = None, experiment.markets, experiment.tests
     if experiment.given:
         progress("Building the policy")
         candidate = build_policy(experiment, experiment.given)
     else:
-        walk = walk_forward(experiment, progress, *_earlier_folds(continued))
-        learned = period(experiment.market.bars, range(len(experiment.market.bars)))
-        candidate = Candidate(walk.agent, walk.training_sets.features, learned)
+        walk = walk_forward(experiment, progress, _earlier_folds(continued) if continued else ())
+        features = [symbol.features for symbol in walk.training_sets.symbols]
+        candidate = Candidate(walk.agent, features, period(markets))
 
     progress("Exporting to ONNX")
     try:
@@ -61,17 +64,21 @@ def run_experiment(
             f"{error} The training is saved in {checkpoints()}, and the same command goes on from "
             "it."
         ) from error
-    counted = count_try(
-        experiment.market,
-        experiment.test,
-        models.sha256(),
-        weight=tries,
-        continues=continued.summary.all_models_sha256 if continued else (),
-    )
-    tries = max(counted, tries)  # A run may bring more of them than this machine's ledger knows.
-    exported = policies_of(models.actor, experiment.market, experiment.test, progress)
-    backtest = _backtest(experiment, candidate, exported, tries)
-    result = judge(_with_members(backtest, walk, exported) if walk else backtest, progress)
+    # A rule trades the learning bars too, and those set its first size.
+    is_rule = candidate.source and not candidate.source.first_day
+    asked = [
+        range(
+            market.first_bar if is_rule and day == experiment.fold_days[0] else test.start,
+            test.stop,
+        )
+        for market, test, day in zip(markets, tests, experiment.first_days, strict=True)
+    ]
+    exported = policies_of(models.actor, markets, asked, progress)
+    markets = walk.markets if walk else sized_to_the_risk(experiment, exported, asked)
+    continues = continued.summary.all_models_sha256 if continued else ()
+    tries = count_try(markets, tests, models.sha256(), weight=tries, continues=continues)
+    backtests = map(partial(_backtest, experiment, walk), markets, exported, candidate.features)
+    result = judge(*backtests, tries=tries, progress=progress)
 
     progress("Writing the run")
     summary = _summary(experiment, candidate, walk.folds if walk else [], result, models, notes)
@@ -82,41 +89,46 @@ def run_experiment(
         if walk:
             _write_learning(draft, walk)
         learning = describe(walk) if walk else None
-        write_results(draft, summary, result, learning, run=draft, bars=experiment.bars_path)
+        write_results(draft, summary, result, learning, run=draft, bars=experiment.bars_paths)
     for path in checkpoints().glob(f"{experiment.training_key}-*.npz"):
         path.unlink(missing_ok=True)
     return open_run(folder)
 
 
-def _earlier_folds(run: Run | None) -> tuple[tuple[FoldWeights, ...], tuple[FoldSummary, ...]]:
-    if run and isinstance(agent := read_weights(run), Agent):
-        return agent.folds, run.summary.folds
-    return (), ()
+def _earlier_folds(run: Run) -> list[LearnedFold]:
+    agent, sizes = (
+        read_weights(run),
+        zip(*(symbol.sizes for symbol in run.summary.symbols), strict=True),
+    )
+    assert isinstance(agent, Agent)
+    return list(map(LearnedFold, agent.folds, sizes, run.summary.folds))
 
 
 def _backtest(
-    experiment: Experiment, candidate: Candidate, exported: Policies, tries: int
+    experiment: Experiment,
+    walk: Walk | None,
+    market: Market,
+    exported: Policies,
+    features: Features,
 ) -> Backtest:
-    return Backtest(
-        market=experiment.market,
-        learn=experiment.folds[0].learn,
-        test=experiment.test,
-        refits=[test.start for _, test in experiment.folds[1:] if test],
-        policy=exported.exact(),
-        sized_policy=exported.sized,
-        features=np.asarray(with_hours(candidate.features)),
-        tries=tries,
+    index = market.inputs.symbol_index
+    backtest = Backtest(
+        market=market,
+        test=experiment.tests[index],
+        folds=experiment.folds[index],
+        policy=exported.exact(market),
+        sized_policy=exported.exact,
+        features=np.asarray(with_hours(features)),
+        baseline_sizes=experiment.markets[index].sizes,
     )
-
-
-def _with_members(backtest: Backtest, walk: Walk, exported: Policies) -> Backtest:
-    """Only SAC samples, and has an ensemble."""
-    market, (ensemble, members) = backtest.market, walk.bands()
+    if not walk:  # Only SAC samples, and has an ensemble.
+        return backtest
+    ensemble, members = walk.bands(index)
     return replace(
         backtest,
-        sampled_policy=exported.sampled(walk.experiment.settings.seed),
-        learn_policy=ensemble.policy(market.allowed_steps),
-        members=[bands.policy(market.allowed_steps) for bands in members],
+        sampled_policy=exported.sampled(market, experiment.settings.seed),
+        learn_policy=ensemble.policy(market),
+        members=[bands.policy(market) for bands in members],
     )
 
 
@@ -130,7 +142,7 @@ def _write_config(folder: Path, experiment: Experiment) -> None:
 
 
 def _write_learning(folder: Path, walk: Walk) -> None:
-    write_bars(folder, walk.experiment.market)
+    write_bars(folder, walk.markets)
     write_tensorboard(folder / "tensorboard", walk.curves)
     if walk.agent.kind_name == "article":
         write_states(folder / "states.csv", walk)
@@ -144,27 +156,25 @@ def _summary(
     models: Models,
     notes: tuple[str, ...],
 ) -> Summary:
-    market = experiment.market
+    market = experiment.markets[0]
     identity = hashlib.sha256((experiment.fingerprint + models.sha256()).encode()).hexdigest()
+    first_days = [day if day > EPOCH else None for day in candidate.policy.wrapper.first_days]
     return Summary(
         **dict(result.judgement),
-        name=f"{safe_name(market.contract.symbol)}_{identity[:8]}",
-        simulated=market.contract.symbol == SIMULATED,
+        name=f"{safe_name(experiment.label)}_{identity[:8]}",
+        label=experiment.label,
+        simulated=any(is_simulated(one.contract.symbol) for one in experiment.markets),
         learned=candidate.learned,
-        tested=period(market.bars, experiment.test),
+        tested=period(experiment.markets, experiment.tests),
         folds=with_results(folds, result),
         ideas=folds[-1].ideas if folds else {},
         policy=candidate.source,
-        clock=market.clock,
-        inputs=market.inputs,
-        contract=market.contract,
-        costs=market.costs,
+        symbols=symbol_summaries(result, first_days or [None] * len(result.symbols)),
         rules=market.rules,
         guarded_hours=market.guarded_hours,
         later_guards=market.later_guards,
-        notes=(*candidate.notes, *experiment.notes, *notes),
+        notes=(*candidate.notes, *size_notes(result), *experiment.notes, *notes),
         models={role: model.signature for role, model in models.by_role().items()},
         models_sha256=models.sha256(),
-        bars_sha256=market.bars.sha256(),
         versions=versions(),
     )

@@ -21,9 +21,11 @@ from sacmt5.files import write_whole
 from sacmt5.history.load import History
 from sacmt5.market.environment import MarketEnv
 from sacmt5.market.features import observation_names
+from sacmt5.market.folds import Fold
 from sacmt5.market.simulator import simulate
 from sacmt5.market.wrappers import through_wrappers
-from sacmt5.runs.experiment import as_history, period, set_up
+from sacmt5.runs.basket import read_basket
+from sacmt5.runs.experiment import period, set_up
 from sacmt5.runs.split import held_back
 from sacmt5.runs.stamps import Stamp, record_environment, require_size, stamped
 from sacmt5.steps.settings import DEFAULTS, Settings
@@ -42,9 +44,11 @@ def make_environment(
 ) -> MarketEnv:
     """Its episodes stay inside the learning bars. Without `bars` it is the demo's market."""
     settings = held_back(settings).model_copy(update={"policy": None})
-    experiment = set_up(as_history(bars or demo_history(), settings, others=others), settings)
-    risk_aversion = settings.agent.risk_aversion
-    env = MarketEnv(experiment.market, experiment.test.start, risk_aversion=risk_aversion)
+    experiment = set_up(read_basket(bars or demo_history(), settings, others=others), settings)
+    if len(experiment.markets) > 1:
+        raise UserError("An environment has one symbol, and these bars are a basket. Give one's.")
+    [market], [test] = experiment.markets, experiment.tests
+    env = MarketEnv(market, test.start, risk_aversion=settings.agent.risk_aversion)
     record_environment(_stamp(env))
     return env
 
@@ -60,7 +64,7 @@ def stamp_model(
     model, stamp = UserModel.read(path), _stamp(own)
     require_size(model, path, stamp)
     bars = np.linspace(own.market.first_bar, own.end_bar - 1, TRIAL_BARS).astype(int)
-    steps = np.random.default_rng(0).uniform(-1, 1, TRIAL_BARS) * own.market.allowed_steps
+    steps = np.random.default_rng(0).uniform(-1, 1, TRIAL_BARS) * own.market.allowed_steps[bars]
     observations = np.stack(list(map(own.observe, bars, steps.round())))
     model.require_finite(observations)
     if position is not None:
@@ -90,13 +94,10 @@ def judge_policy(env: gymnasium.Env[Any, Any], position: Callable[[Any], Any]) -
     policy = cache(own.as_policy(through_wrappers(env, position)))
     # A function has no settings to hash, so its trades tell one try from another.
     trades = simulate(market, policy, test)["steps"].to_numpy().tobytes()
-    tries = count_try(market, test, hashlib.sha256(trades).hexdigest())
-    learn = range(market.first_bar, test.start)
-    return judge(
-        Backtest(
-            market=market, learn=learn, test=test, policy=policy, features=own.features, tries=tries
-        )
-    )
+    tries = count_try([market], [test], hashlib.sha256(trades).hexdigest())
+    folds = [Fold(range(market.first_bar, test.start), test)]
+    backtest = Backtest(market=market, test=test, folds=folds, policy=policy, features=own.features)
+    return judge(backtest, tries=tries)
 
 
 def _market_env(env: gymnasium.Env[Any, Any]) -> MarketEnv:
@@ -109,7 +110,7 @@ def _stamp(env: MarketEnv) -> Stamp:
     market = env.market
     return Stamp(
         symbol=market.contract.symbol,
-        learned=period(market.bars, range(env.end_bar)),
+        learned=period([market], [range(env.end_bar)]),
         held_back_from=market.decision_days[env.end_bar].item(),
         inputs=market.inputs,
         scaling=env.scaling,

@@ -8,20 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from sacmt5.errors import UserError
-from sacmt5.evidence.summary import Summary
+from sacmt5.evidence.summary import SymbolSummary
 from sacmt5.files import require_unused
 from sacmt5.history.bars import COLUMNS, Bars
 from sacmt5.history.clock import Clock
 from sacmt5.history.load import History
 from sacmt5.history.markets import identify
-from sacmt5.inputs.feeds import decision_days, feed_dates, feed_days
+from sacmt5.inputs.feeds import feed_days
 from sacmt5.inputs.others import aligned, as_the_runs, other_feeds
-from sacmt5.market.dips import later_guards
 from sacmt5.market.market import open_market
-from sacmt5.market.notes import market_notes
+from sacmt5.market.notes import market_notes, merged_notes
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import Experiment, as_history
+from sacmt5.runs.basket import Basket, Sources, matched, read_basket
+from sacmt5.runs.experiment import Experiment, fold_guards, on_one_account
 from sacmt5.runs.kept_bars import read_bars
+from sacmt5.runs.tracks import Track, closed_days
 from sacmt5.steps.run_folder import CONFIG, Run, open_run
 from sacmt5.steps.settings import Settings, load_settings
 from sacmt5.steps.train import new_run_folder
@@ -35,7 +36,7 @@ LARGEST_PRICE_GAP = 0.001
 
 def retrain(
     run_folder: Path | str,
-    bars: Path | str | History,
+    bars: Sources,
     out: Path | str | None = None,
     *,
     others: Sequence[Path | str | History] = (),
@@ -60,11 +61,12 @@ def retrain(
     progress("Reading the bars")
     settings = load_settings(config=run.folder / CONFIG)
     settings = settings.model_copy(update={"to_date": None, "cutoff": None})
-    # A few months of bars fit several clocks, and the run knows which.
-    told = {"clock": clock or run.summary.clock.name, "day_first": day_first}
-    reading = settings.model_copy(update={"symbol": None}).changed(**told)
-    experiment = _extended(run, as_history(bars, reading, others=others), settings)
-    folder = Path(out or new_run_folder(run.summary.contract.symbol))
+    reading = settings.model_copy(update={"symbol": None}).changed(day_first=day_first, clock=clock)
+    if not clock:  # A few months of bars fit several clocks, and the run knows which.
+        clocks = {one.contract.symbol: {"clock": one.clock.name} for one in run.summary.symbols}
+        reading = reading.changed(clock=run.summary.clock.name, symbols=clocks)
+    experiment = _extended(run, read_basket(bars, reading, others=others), settings)
+    folder = Path(out or new_run_folder(run.summary.label))
 
     progress("Starting TensorFlow")
     from sacmt5.runs.training import run_experiment  # Late, so that bad input is refused at once.
@@ -75,58 +77,91 @@ def retrain(
     )
 
 
-def _extended(run: Run, history: History, settings: Settings) -> Experiment:
+def _extended(run: Run, basket: Basket, settings: Settings) -> Experiment:
     """On the run's own bars and terms, so that none of its positions can change."""
-    trained, (old_bars, old_days, old_others) = run.summary, read_bars(run)
-    spec, history = trained.inputs, history.at(trained.inputs.timeframe)
-    history = aligned(as_the_runs(spec, history))
-    _require_same_market(trained, old_bars, history)
-    assert history.days is not None
-    point = float(settings.contract.get("point") or history.contract(history.bars).point)
-    newer = replace(
-        history.bars, spread_points=history.bars.spread_points * (point / trained.contract.point)
-    )
-    bars = _joined(old_bars, newer, renews_last=True)
-    clock = _clock(trained.clock, history.clock, old_bars)
-    bar_days = decision_days(spec, bars, clock)
-    days = _joined(old_days, feed_days(spec, bars, history.days), renews_last=False)
-    if (count := len(np.unique(bar_days[len(old_bars) :]))) < FEWEST_NEW_DAYS:
+    trained, symbols = run.summary, [one.contract.symbol for one in run.summary.symbols]
+    histories, notes = matched(basket, symbols)
+    if missing := [symbol for index, symbol in enumerate(symbols) if index not in histories]:
+        raise UserError(
+            f"The run also trades {', '.join(missing)}. Give every symbol's newer bars."
+        )
+    tracks = [_longer_track(run, index, history, settings) for index, history in histories.items()]
+    old_days = tuple(fold.first_day for fold in trained.folds)
+    days = np.unique(np.concatenate([track.bar_days for track in tracks]))
+    if (count := (days >= np.datetime64(old_days[-1])).sum()) < FEWEST_NEW_DAYS:
         raise UserError(
             f"The run's bars end on {trained.learned.last:%Y-%m-%d}, and these have {count} days "
             f"after that. A fold needs {FEWEST_NEW_DAYS}. Export or pull newer bars."
         )
-    first_days = (
-        *(fold.first_day for fold in trained.folds),
-        bar_days[-1].item() + timedelta(days=1),
+    fold_days = (*old_days, days[-1].item() + timedelta(days=1))
+    first_days = tuple(one.first_day or old_days[0] for one in trained.symbols)
+    later_guards = fold_guards(tracks, first_days, fold_days, trained.rules)[1]
+    markets = [
+        open_market(
+            track.bars,
+            days=track.days,
+            other_bars=track.other_bars,
+            inputs=track.inputs,
+            clock=track.history.clock,
+            contract=symbol.contract,
+            costs=symbol.costs,
+            rules=trained.rules,
+            guarded_hours=trained.guarded_hours,
+            later_guards=later_guards,
+        )
+        for track, symbol in zip(tracks, trained.symbols, strict=True)
+    ]
+    added = sum(len(track.bars) for track in tracks) - trained.learned.bars
+    own_notes = {
+        symbol: (*track.history.notes, *track.notes, *market_notes(market))
+        for symbol, track, market in zip(symbols, tracks, markets, strict=True)
+    }
+    keeps_rate = [not symbol.rate_path for symbol in trained.symbols]
+    return Experiment(
+        settings=settings,
+        markets=on_one_account(markets, keeps_rate, first_days, fold_days),
+        fold_days=fold_days,
+        first_days=first_days,
+        notes=(
+            f"This run goes on from {trained.name}, with {added:,} newer bars.",
+            *notes,
+            *merged_notes(own_notes),
+        ),
+        bars_paths=basket.paths,
     )
-    guards = trained.rules.rollover_guard and not spec.is_daily
-    new_others, other_notes = other_feeds(
-        spec, history, history.bars[history.bars.time > old_bars.time[-1]]
+
+
+def _longer_track(run: Run, index: int, history: History, settings: Settings) -> Track:
+    trained, (old_bars, old_days, old_others) = run.summary.symbols[index], read_bars(run, index)
+    spec = trained.inputs
+    history = aligned(as_the_runs(spec, history), in_basket=run.summary.is_basket)
+    _require_same_market(trained, old_bars, history)
+    assert history.days is not None
+    point = float(
+        settings.of_symbol(history.symbol).contract.get("point")
+        or history.contract(history.bars).point
+    )
+    newer = replace(
+        history.bars, spread_points=history.bars.spread_points * (point / trained.contract.point)
+    )
+    bars = _joined(old_bars, newer, renews_last=True)
+    days = _joined(old_days, feed_days(spec, bars, history.days), renews_last=False)
+    new_others, notes = other_feeds(
+        spec, history, history.bars[history.bars.time >= old_bars.time[-1]]
     )
     for other in history.others:
         key = other.symbol, spec.decision
         _require_same_prices(old_others[key], new_others[key], other.clock.name, f"{other.symbol} ")
-    market = open_market(
-        bars,
+    history = replace(history, clock=_clock(trained.clock, history.clock, old_bars))
+    return Track(
+        history=history,
+        bars=bars,
+        days=closed_days(spec, bars, days, history),
         other_bars={
             key: _joined(old, new_others[key], renews_last=False) for key, old in old_others.items()
         },
-        days=days[days.time < feed_dates(spec, bars[-1:], clock)[0]],  # The last may be a part.
         inputs=spec,
-        clock=clock,
-        contract=trained.contract,
-        costs=trained.costs,
-        rules=trained.rules,
-        guarded_hours=trained.guarded_hours,
-        later_guards=later_guards(bars, trained.guarded_hours, first_days[1:]) if guards else (),
-    )
-    note = f"This run goes on from {trained.name}, with {len(bars) - len(old_bars):,} newer bars."
-    return Experiment(
-        settings=settings,
-        market=market,
-        first_days=first_days,
-        notes=(note, *history.notes, *other_notes, *market_notes(market)),
-        bars_path=history.path,
+        notes=notes,
     )
 
 
@@ -137,7 +172,7 @@ def _clock(own: Clock, given: Clock, old: Bars) -> Clock:
     return (given if adds_to_it else own).model_copy(update={"contradicted": contradicted})
 
 
-def _require_same_market(trained: Summary, old: Bars, history: History) -> None:
+def _require_same_market(trained: SymbolSummary, old: Bars, history: History) -> None:
     symbol, new = trained.contract.symbol, history.bars
     if (
         history.named

@@ -24,7 +24,7 @@ class Run:
 
     def models(self) -> Models:
         roles = (role for role in ROLES if role in self.summary.models)
-        files = (file_name(self.summary.contract.symbol, self.summary.inputs, one) for one in roles)
+        files = (file_name(self.summary.label, self.summary.inputs, one) for one in roles)
         paths = [next((self.folder / TREE).rglob(name), None) for name in files]
         models = Models(*(Model(path.read_bytes() if path else b"") for path in paths))
         if models.sha256() != self.summary.models_sha256:
@@ -36,11 +36,12 @@ class Run:
         return models
 
     def books(self) -> pd.DataFrame:
-        """The test's orders, charges and profit, by each bar's time."""
+        """The test's orders, charges and profit at each time, summed over the symbols."""
         path = self.folder / BOOKS
         try:
             books = pd.read_csv(path, index_col="time")
             books = books.set_axis(pd.DatetimeIndex(books.index)).astype({"orders": int})
+            books = books.drop(columns="symbol", errors="ignore").groupby("time").sum(skipna=False)
             is_whole = abs(books["net"].sum(skipna=False) - self.summary.test.net_money) < 1
             if is_whole and books.index[-1].date() >= self.summary.tested.last.date():
                 return books

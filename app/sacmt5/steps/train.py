@@ -8,15 +8,16 @@ from pathlib import Path
 from sacmt5.export.runtime import safe_name
 from sacmt5.files import require_unused
 from sacmt5.history.load import History
-from sacmt5.market.simulated import SIMULATED, simulate_bars
+from sacmt5.market.simulated import SIMULATED, simulate_bars, simulate_basket
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import as_history, set_up
+from sacmt5.runs.basket import Sources, read_basket
+from sacmt5.runs.experiment import set_up
 from sacmt5.steps.run_folder import Run
 from sacmt5.steps.settings import DEFAULTS, Settings
 
 
 def train(
-    bars: Path | str | History,
+    bars: Sources,
     out: Path | str | None = None,
     settings: Settings = DEFAULTS,
     *,
@@ -28,6 +29,8 @@ def train(
 ) -> Run:
     """Train on a file, a pulled folder or a `History`, and write the run at `out`.
 
+    Several of those, or a folder of several symbols, are one basket.
+
     `daily` is a D1 file to check the bars against, and `others` are the bars of symbols that are
     only inputs. If you chose these settings from several, give their number as `tries`: the verdict
     allows for it. `notes` are added to the report.
@@ -35,8 +38,8 @@ def train(
     if out is not None:
         require_unused(Path(out))
     progress("Reading the bars")
-    experiment = set_up(as_history(bars, settings, daily, others), settings)
-    folder = Path(out or new_run_folder(experiment.market.contract.symbol))
+    experiment = set_up(read_basket(bars, settings, daily, others), settings)
+    folder = Path(out or new_run_folder(experiment.label))
 
     progress("Starting TensorFlow")
     from sacmt5.runs.training import run_experiment  # Late, so that bad input is refused at once.
@@ -44,9 +47,16 @@ def train(
     return run_experiment(experiment, folder, progress=progress, tries=tries, notes=notes)
 
 
-def demo(out: Path | str | None = None, *, progress: Progress = silent) -> Run:
-    """`train` on a simulated market with an edge that no real market has."""
-    return train(demo_history(), out, progress=progress)
+def demo(
+    out: Path | str | None = None, *, basket: bool = False, progress: Progress = silent
+) -> Run:
+    """`train` on a simulated market with an edge that no real market has, or on several."""
+    if not basket:
+        return train(demo_history(), out, progress=progress)
+    histories = [
+        History(symbol=f"{SIMULATED}{n}", bars=bars) for n, bars in enumerate(simulate_basket(), 1)
+    ]
+    return train(histories, out, DEFAULTS.changed(rules={"deposit": 100_000}), progress=progress)
 
 
 def demo_history() -> History:

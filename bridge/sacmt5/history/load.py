@@ -22,7 +22,7 @@ from sacmt5.history.readers.table import read_table
 from sacmt5.history.timeframes import H1, TIMEFRAMES, Timeframe, timeframe_named
 from sacmt5.record import Record
 
-__all__ = ["History", "load_history", "open_source", "symbol_of", "write_bars"]
+__all__ = ["History", "is_pulled", "load_history", "open_source", "symbol_of", "write_bars"]
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -55,7 +55,7 @@ def open_source(
     path, contract, pulled_clock, daily_must_match = Path(path), None, None, daily is not None
     clock = parse_clock(clock) if isinstance(clock, str) else clock
     bars_file, wanted = path, timeframe_named(timeframe) if timeframe else None
-    if any((path / name).is_file() for name in ("H1.csv", "contract.json")):  # From `pull`.
+    if is_pulled(path):
         bars_file = _pulled_file(path, wanted or H1)
         contract = _read_stored(path / "contract.json", Contract)
         pulled_clock = _read_stored(path / "clock.json", Clock)
@@ -79,6 +79,10 @@ def open_source(
         pulled_clock=pulled_clock,
         contract=contract,
     )
+
+
+def is_pulled(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("H1.csv", "contract.json"))
 
 
 def _pulled_file(folder: Path, timeframe: Timeframe) -> Path:

@@ -14,10 +14,10 @@ from sacmt5.agent.basis import Basis
 from sacmt5.agent.kind import Kind
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.preprocessor import Preprocessor
-from sacmt5.agent.wrapper import Wrapper, days_reached, held_position
+from sacmt5.agent.wrapper import Wrapper, days_reached, held_position, in_groups, symbol_index
 from sacmt5.backend import Tensor, keras, ops, tf
-from sacmt5.inputs.spec import DAY, EPOCH, InputSpec, Parts, Singles
-from sacmt5.market.dips import Hours
+from sacmt5.inputs.spec import InputSpec, Parts, Singles
+from sacmt5.market.bands import EDGE_STEPS
 from sacmt5.market.features import row_features
 from sacmt5.sac.networks import Network
 
@@ -32,18 +32,14 @@ class FoldWeights(NamedTuple):
     """The actor's weights, then each critic's."""
     size: Singles
     """What the evidence made of the policy: its band is multiplied by this."""
-    is_guarded: Singles
-    """1 for each of the 24 hours in which the bid dips."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Agent:
     kind_name: str
-    inputs: InputSpec
+    wrapper: Wrapper
     usual_volatility: Singles
-    """By hour. With `guarded_hours` it is the first fold's, so the features never change."""
-    guarded_hours: Hours
-    """Empty where the rollover guard is off."""
+    """By symbol and hour. It is from before each one's first fold, so features never change."""
     folds: tuple[FoldWeights, ...]
     first_days: tuple[date, ...]
     """From which each fold trades. Format 1 has none, and its one fold trades on any day."""
@@ -53,21 +49,19 @@ class Agent:
         return KINDS[self.kind_name]
 
     @property
-    def wrapper(self) -> Wrapper:
-        first, *later = (np.flatnonzero(fold.is_guarded).tolist() for fold in self.folds)
-        return Wrapper(
-            inputs=self.inputs,
-            guarded_hours=first if self.guarded_hours else (),
-            later_guards=tuple(zip(self.first_days[1:], later, strict=True)),
-            first_day=self.first_days[0] if self.first_days else None,
-        )
+    def inputs(self) -> InputSpec:
+        return self.wrapper.inputs
+
+    @property
+    def symbols(self) -> int:
+        return len(self.usual_volatility)
 
     def answer(self, rows: Tensor) -> list[Tensor]:
         """What the actor and each critic output. The rows end with the position to be valued."""
         return self.answer_and_plan(rows)[:-1]
 
     def answer_and_plan(self, rows: Tensor) -> list[Tensor]:
-        """By the first row's fold. The plan is all that the actor makes of the market."""
+        """By the first row's fold and symbol. The plan is all that the actor makes of the market."""
         parts = self.inputs.split(rows)
         fold = self.folds[0]
         if self.first_days:
@@ -85,12 +79,8 @@ class Agent:
         return [self._act(parts, plan, actions=log_std.shape[1]), q1, q2, plan]
 
     def answers(self, rows: Singles) -> list[Singles]:
-        """`answer`, for rows of any folds."""
-        days = self.inputs.split(rows).now[:, DAY] if self.first_days else np.zeros(len(rows))
-        folds = np.searchsorted(self._day_numbers, days, side="right")
-        found = [self.answer(tf.constant(rows[folds == fold])) for fold in np.unique(folds)]
-        order = np.argsort(np.argsort(folds, kind="stable"))
-        return [np.concatenate(outputs)[order] for outputs in zip(*found, strict=True)]
+        """`answer`, for rows of any folds and symbols."""
+        return in_groups(self.answer, self.inputs, rows, self.first_days)
 
     def plans(self, fold: FoldWeights, observation: Observation) -> Tensor:
         """Each member's, at the fold's size."""
@@ -112,10 +102,6 @@ class Agent:
         with tf.init_scope():
             return self.networks(self.folds[0])
 
-    @property
-    def _day_numbers(self) -> Singles:
-        return np.array([(day - EPOCH).days for day in self.first_days], np.float32)
-
     def _holding(self, fold: FoldWeights) -> AbstractContextManager[Any]:
         """Within it, the networks have this fold's weights."""
         variables = [weight for network in self._networks for weight in network.weights]
@@ -130,17 +116,20 @@ class Agent:
         sized, log_std, deviation = tf.split(
             plan, [plan.shape[1] - 2 * actions, actions, actions], axis=1
         )
-        mean = self.kind.mean(sized, held := held_position(parts))
-        action = ops.tanh(mean + deviation * parts.noise[:, :actions])
+        mean = traded = self.kind.mean(sized, held := held_position(parts))
+        if self.kind_name == "band" and self.first_days:
+            traded = self.kind.mean(ops.round(sized * EDGE_STEPS) / EDGE_STEPS, held)
+        action = ops.tanh(traded + deviation * parts.noise[:, :actions])
         target = self.wrapper.target(parts, self.kind.position(action, held))
         return ops.concatenate([target, mean, log_std], axis=1)
 
     def _observation(self, parts: Parts, fitted: Preprocessor) -> Observation:
-        seen = row_features(self.inputs, parts, self.usual_volatility, self.guarded_hours)
+        usual = tf.gather(self.usual_volatility, symbol := symbol_index(parts))
+        seen = row_features(self.inputs, parts, usual, self.wrapper.guarded_hours)
         columns = None
         if fitted.screen is not None:  # Whole rows are far quicker to gather, so they are turned.
             columns = ops.transpose(Basis(self.inputs)(seen) - fitted.screen.centre)
-        return fitted.observation(seen, columns, held_position(parts)[None])
+        return fitted.observation(seen, columns, symbol, held_position(parts)[None])
 
 
 def _picked(each_folds: tuple[Any, ...], index: Tensor) -> Tensor:

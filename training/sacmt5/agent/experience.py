@@ -4,8 +4,7 @@ A retail order doesn't move the price, so any bar, position held and action make
 No environment is stepped, and batches are drawn inside the compiled loop.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,49 +12,70 @@ from numpy.typing import NDArray
 from sacmt5.agent.kind import Kind
 from sacmt5.agent.observation import Observation
 from sacmt5.backend import Tensor, ops, tf
-from sacmt5.history.bars import Floats
+from sacmt5.history.bars import Floats, Times
+from sacmt5.inputs.spec import Singles
+from sacmt5.market.features import Features
 from sacmt5.market.market import CostRates, Market
-from sacmt5.market.reward import money_unit
+from sacmt5.market.reward import unit_in_price
 from sacmt5.sac.learner import Transitions
 
 COST_RATES = len(CostRates._fields)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Decisions:
+class Decisions(NamedTuple):
     """The bars at which the policy may trade, each with what follows up to the next one.
 
     Money is in a typical bar's moves of a full position.
     """
 
+    symbol: NDArray[np.int64]
     bar: NDArray[np.int64]
     next_bar: NDArray[np.int64]
-    bars_held: NDArray[np.int64]
-    """Of the decision timeframe."""
+    time: Times
+    """A daily policy's is its date."""
     profit: Floats
     """Of a full long position, before charges."""
+    volatility: Singles
+    """The forecast of that profit's deviation."""
     cost_rates: CostRates
 
+    def at(self, rows: slice | NDArray[Any]) -> "Decisions":
+        found: Decisions = tf.nest.map_structure(lambda column: column[rows], self)
+        return found
+
     def before(self, end_bar: int) -> "Decisions":
-        """Those that read nothing at or after this bar."""
-        rows = slice(np.searchsorted(self.next_bar, end_bar))
-        return Decisions(**tf.nest.map_structure(lambda column: column[rows], vars(self)))
+        """Of one symbol's, those that read nothing at or after this bar."""
+        return self.at(slice(np.searchsorted(self.next_bar, end_bar)))
+
+    @property
+    def follows_on(self) -> NDArray[np.bool_]:
+        """Whether each comes straight after the one before it here."""
+        return np.append(False, (self.bar[1:] == self.next_bar[:-1]) & (np.diff(self.symbol) == 0))
+
+    def net(self, gross: Floats, positions: Floats) -> Floats:
+        """After charges. Where a stretch begins, its position is taken as given."""
+        held = np.where(self.follows_on, np.roll(positions, 1), positions)
+        return np.asarray(gross - sum(self.cost_rates.charges(held, positions)))
 
 
-def decisions(market: Market, *, typical_volatility: float) -> Decisions:
+def decisions(market: Market, features: Features, usual: Singles) -> Decisions:
     open_bars = market.first_bar + np.flatnonzero(~market.frozen[market.first_bar :])
     bar, next_bar = open_bars[:-1], open_bars[1:]
-    moves, lots = np.add.reduceat(market.moves[: next_bar[-1]], bar), market.max_lots
-    unit = money_unit(market, typical_volatility)[bar]
     spread, commission, slippage, *swaps = market.cost_rates
-    swap_long, swap_short = (np.add.reduceat(swap[: next_bar[-1]], bar) for swap in swaps)
-    per_lot = (spread[bar], commission[bar], slippage[bar] * lots, swap_long, swap_short)
+    moves, *swaps = (np.add.reduceat(x[: next_bar[-1]], bar) for x in (market.moves, *swaps))
+    per_lot = (spread[bar], commission[bar], (slippage * market.wanted_lots)[bar], *swaps)
+    unit, is_daily = unit_in_price(market, usual)[bar], market.inputs.is_daily
     return Decisions(
+        symbol=np.full(len(bar), market.inputs.symbol_index),
         bar=bar,
         next_bar=next_bar,
-        bars_held=np.ones_like(bar) if market.inputs.is_daily else next_bar - bar,
-        profit=moves / market.mid_open[bar] / typical_volatility,
-        cost_rates=CostRates(*(charge * lots / unit for charge in per_lot)),
+        time=(market.dates if is_daily else market.bars.time)[bar],
+        profit=moves / unit,
+        volatility=features.volatility[bar, 0]
+        * np.sqrt(1 if is_daily else next_bar - bar, dtype="f"),
+        cost_rates=CostRates(
+            *(one / unit / market.money_per_price_per_lot[bar] for one in per_lot)
+        ),
     )
 
 
@@ -71,11 +91,16 @@ def pack(observation: Observation, profit: Floats, capacity: int) -> dict[str, T
     }
 
 
-def learned_rows(blocks: NDArray[np.int64], members: int) -> list[NDArray[np.intp]]:
+def learned_rows(
+    found: Decisions, blocks: NDArray[np.int64], members: int
+) -> list[NDArray[np.intp]]:
     """Member m never gets a row of block m, even as the next one. A lone member gets every row."""
+    has_next = found.follows_on[1:]
     if members == 1:
-        return [np.arange(len(blocks) - 1)]
-    return [np.flatnonzero((blocks[:-1] != m) & (blocks[1:] != m)) for m in range(members)]
+        return [np.flatnonzero(has_next)]
+    return [
+        np.flatnonzero(has_next & (blocks[:-1] != m) & (blocks[1:] != m)) for m in range(members)
+    ]
 
 
 def draw(

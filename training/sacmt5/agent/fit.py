@@ -11,7 +11,6 @@ from sacmt5.agent.agent import KINDS, FoldWeights
 from sacmt5.agent.training_set import TrainingSet
 from sacmt5.history.bars import Floats
 from sacmt5.market.bands import Bands
-from sacmt5.market.dips import is_guarded
 from sacmt5.progress import Progress, silent
 from sacmt5.sac.checkpoint import Checkpoint, Curves
 from sacmt5.sac.learner import Learner
@@ -28,9 +27,11 @@ class Fit:
     curves: Curves
     """Mean metrics for each compiled call, with `update` and `validation_sharpe`."""
     validation_profit: Floats
-    """After costs at each decision, from the one member that never saw it."""
+    """After costs at each time, from the one member that never saw it."""
     bands: Bands
     """Those members', at the size that the fold trades."""
+    usual_positions: Floats
+    """Theirs at each decision, if the evidence were trusted in full."""
     trust: float
 
 
@@ -66,7 +67,7 @@ def fit(
         learner.reset(sac, seed=seed)
     profit = training_set.forecast.reward_scale * training_set.forecast.if_real
     source = experience.pack(training_set.observation, profit, training_set.capacity)
-    rows = experience.learned_rows(training_set.blocks, settings.members)
+    rows = experience.learned_rows(training_set.decisions, training_set.blocks, settings.members)
 
     def held_out() -> tuple[np.ndarray, Floats, Floats]:
         plans = validation.held_out_plans(kind, learner.actor, training_set)
@@ -88,21 +89,21 @@ def fit(
             checkpoint.offer(learner, curves)
 
     plans, positions, profit = validated or held_out()
-    trust, size = 1.0, 1.0
+    trust, usual_size = 1.0, 1.0
     if settings.kind == "band":
         if settings.shrink:
             trust = validation.trust(validation.expected_t(training_set, positions))
-        size = trust * validation.usual_size(positions)
+        usual_size = validation.usual_size(training_set, positions)
     weights = FoldWeights(
         preprocessor=training_set.preprocessor,
         networks=[network.get_weights() for network in (learner.actor, *learner.critics)],
-        size=np.array(size, np.float32),
-        is_guarded=is_guarded(training_set.guarded_hours).astype(np.float32),
+        size=np.array(trust * usual_size, np.float32),
     )
     return Fit(
         weights=weights,
         curves=curves,
         validation_profit=profit,
-        bands=validation.bands(kind, size * plans),
+        bands=validation.bands(kind, trust * usual_size * plans),
+        usual_positions=validation.bands(kind, usual_size * plans).follow(),
         trust=trust,
     )

@@ -32,20 +32,26 @@ class Forecast(NamedTuple):
     """Multiplies the risk aversion, so that a faint edge takes as large a position as a strong."""
 
 
-def forecast(
-    findings: Findings, signal: Singles, volatility: Singles, found: Decisions
-) -> Forecast:
+def forecast(findings: Findings, signal: Singles, found: Decisions) -> Forecast:
     """`signal` is each member's sum of signals."""
     strength = findings.strength
     benefit = np.clip(findings.shown_strength.mean() / strength.mean(), 1, MOST_BENEFIT_OF_DOUBT)
-    expected, edge = strength[:, None] * signal * volatility, benefit * strength.mean()
-    rates = found.cost_rates
-    cost = np.mean(rates.half_spread_per_lot + rates.commission_per_lot) + 1e-12
-    net_edge = max(edge - TRADED_SHARE * cost * np.abs(np.diff(signal)).mean(), edge / 3)
+    expected, edge = strength[:, None] * signal * found.volatility, benefit * strength.mean()
+    rates, weights = found.cost_rates, weights_by_symbol(found, np.mean(signal**2, axis=0))
+    cost = np.average(rates.half_spread_per_lot + rates.commission_per_lot, weights=weights) + 1e-12
+    changes = np.abs(np.diff(signal, prepend=0)).mean(axis=0)
+    turnover = np.average(changes, weights=weights * found.follows_on)
+    net_edge = max(edge - TRADED_SHARE * cost * turnover, edge / 3)
     reward_scale = min(USUAL_EDGE / max(edge, 1e-3), LARGEST_COST / cost)
     return Forecast(
         expected, benefit * expected, reward_scale, reward_scale * net_edge / USUAL_EDGE
     )
+
+
+def weights_by_symbol(found: Decisions, squares: Floats) -> Floats:
+    """At each decision, its symbol's mean of these, so that idle symbols dilute no average."""
+    means = np.bincount(found.symbol, squares) / np.bincount(found.symbol).clip(1)
+    return np.asarray(means[found.symbol] + 1e-30)
 
 
 def realised(found: Decisions) -> Forecast:

@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from sacmt5.agent.wrapper import Wrapper, days_reached, held_position
+from sacmt5.agent.wrapper import Wrapper, days_reached, held_position, in_groups, symbol_index
 from sacmt5.backend import Tensor, ops, tf
 from sacmt5.inputs.language.parser import parse
 from sacmt5.inputs.language.scope import Scope
 from sacmt5.inputs.measures import lookup, windows_of
-from sacmt5.inputs.spec import CLOSE, InputSpec, Parts, Singles
+from sacmt5.inputs.spec import CLOSE, SYMBOL, InputSpec, Parts, Singles
 from sacmt5.market.features import Features, observed, row_features, with_hours
 from sacmt5.market.scaling import Scaling
 from sacmt5.record import Record
@@ -22,7 +22,12 @@ from sacmt5.record import Record
 
 class Unlearned(Record):
     wrapper: Wrapper
-    scaling: Scaling
+    scalings: tuple[Scaling, ...]
+    """For each symbol."""
+
+    @property
+    def symbols(self) -> int:
+        return len(self.scalings)
 
     @property
     def inputs(self) -> InputSpec:
@@ -31,8 +36,7 @@ class Unlearned(Record):
     @property
     def first_days(self) -> tuple[date, ...]:
         """Those on which its graph changes."""
-        first = [self.wrapper.first_day] if self.wrapper.first_day else []
-        return (*first, *(day for day, _ in self.wrapper.later_guards))
+        return tuple(sorted({*self.wrapper.first_days, *dict(self.wrapper.later_guards)}))
 
     def answer(self, rows: Tensor) -> list[Tensor]:
         return self.answer_and_plan(rows)[:-1]
@@ -46,7 +50,7 @@ class Unlearned(Record):
         return [ops.concatenate(outputs, axis=1), plan]
 
     def answers(self, rows: Singles) -> list[Singles]:
-        return [np.asarray(output) for output in self.answer(tf.constant(rows))]
+        return in_groups(self.answer, self.inputs, rows)
 
     def plan(self, parts: Parts) -> Tensor:
         """All that it makes of the market, with shape (rows, n)."""
@@ -57,24 +61,27 @@ class Unlearned(Record):
         return plan
 
     def _features(self, parts: Parts) -> Features:
-        return row_features(self.inputs, parts, self.scaling.usual, self.scaling.guarded_hours)
+        return row_features(self.inputs, parts, self._usual(parts), self.scalings[0].guarded_hours)
+
+    def _usual(self, parts: Parts) -> Tensor:
+        return tf.gather(np.stack([one.usual for one in self.scalings]), symbol_index(parts))
 
 
 class Rule(Unlearned):
     kind: Literal["rule"] = "rule"
     expression: str
-    symbol: str
-    """The traded one, which the expression may name."""
+    symbol: str | None
+    """A lone traded one, which the expression may name."""
 
     def plan(self, parts: Parts) -> Tensor:
-        spec, scaling = self.inputs, self.scaling
+        spec = self.inputs
         rule = parse(self.expression, spec.timeframe, traded=self.symbol, others=spec.others)
         scope = Scope(
             windows_of(spec, parts),
             parts.now,
             spec.timeframe,
-            guarded_hours=scaling.guarded_hours,
-            usual=scaling.usual,
+            guarded_hours=self.scalings[0].guarded_hours,
+            usual=self._usual(parts),
         )
         return ops.clip(scope(rule), -1, 1)
 
@@ -97,6 +104,7 @@ class Linear(Unlearned):
     kind: Literal["linear"] = "linear"
     fold_days: tuple[date, ...]
     weights: list[list[float]]
+    """Like the next two, one symbol's folds after another's."""
     offsets: list[float]
     bands: list[float]
 
@@ -106,6 +114,7 @@ class Linear(Unlearned):
 
     def plan(self, parts: Parts) -> Tensor:
         fold = ops.relu(days_reached(parts, self.fold_days) - 1)
+        fold += len(self.fold_days) * parts.now[:, SYMBOL, None]
         weights = lookup(np.array(self.weights, np.float32), fold[:, 0])
         offset, band = (lookup(np.array(x, np.float32), fold) for x in (self.offsets, self.bands))
         forecast = ops.sum(with_hours(self._features(parts)) * weights, 1, keepdims=True) + offset

@@ -20,6 +20,10 @@ PAIR_ODDS = 0.1
 """The same for each pairing of two families."""
 NEXT_SLOT_ODDS = 0.3
 """Against the slot before. A market has few effects, and each spare slot lets in some noise."""
+SORTS = np.array([0.5, 0.25, 0.25])
+"""The chances that a basket's effect acts on all its symbols, on one, and on some."""
+SOME_SHARE = 0.35
+"""Each symbol's chance of being among those."""
 SLOW_PAIR_ODDS = 0.3
 """Against those of other pairs. A slow input has few turns in a history, and so fits by luck."""
 HOURLY_EFFECTS = np.array([0.004, 0.012, 0.036])

@@ -1,31 +1,29 @@
 """Finds the few signals worth showing to the networks.
 
 A signal explains under 1% of the variance of hourly returns, so a network that sees every feature
-learns mostly noise. The screen weighs some 50,000 terms by their evidence, with the sum of single
-effects of Wang, Sarkar, Carbonetto and Stephens (2020). Each signal is a blend of like terms.
+learns mostly noise. The screen weighs some 50,000 terms by their evidence on all the symbols.
+Each signal is a blend of like terms.
 """
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.agent.basis import HOUR, Basis
-from sacmt5.agent.influence import Influence, influences
-from sacmt5.agent.prior import NEXT_SLOT_ODDS, effect_sizes, log_prior
-from sacmt5.agent.sums import Sums
+from sacmt5.agent.effects import SLOTS, Problem
+from sacmt5.agent.influence import Influence, Source, influences, sources
+from sacmt5.agent.prior import effect_sizes, log_prior
+from sacmt5.agent.sums import Evidence
 from sacmt5.backend import Tensor, ops, tf
 from sacmt5.history.bars import Floats
 from sacmt5.inputs.spec import Singles
 
-SIGNALS = 6
+SIGNALS = SLOTS
 KEPT_TERMS = 256
-PAIRS_A_MEMBER = 100
-SAMPLED_ROWS = 8192
-"""Enough to tell how alike two terms are. What they predict is summed over every row."""
+POOLED_PAIRS, OWN_PAIRS = 100, 30
+"""Those that each member weighs."""
 SMALLEST_RMS = 1e-3
-SWEEPS = 5
 CERTAIN = 0.9
 
 Indices = NDArray[np.int32]
@@ -38,16 +36,22 @@ class Screen(NamedTuple):
     left: Indices
     right: Indices
     weights: Singles
-    """Shape (terms, members, SIGNALS)."""
+    """Shape (terms, members, SIGNALS): each slot's blend."""
     hour_share: Singles
     """How much of each member's signals involves the hour."""
+    mixing: Singles
+    """Shape (symbols, members, SIGNALS, SIGNALS): how much of each slot each signal takes."""
 
-    def signals(self, columns: Tensor) -> Tensor:
-        """Centred (columns, bars) -> (members, bars, SIGNALS), whose sum has a variance of one."""
+    def signals(self, columns: Tensor, symbol: Tensor) -> Tensor:
+        """Centred (columns, bars) -> (members, bars, SIGNALS).
+
+        Their sum has a variance of one, on the symbols that have signals.
+        """
         terms, members, signals = self.weights.shape
         products = tf.gather(columns, self.left) * tf.gather(columns, self.right)
         flat = tf.matmul(tf.reshape(self.weights, (terms, -1)), products, transpose_a=True)
-        return ops.transpose(tf.reshape(flat, (members, signals, -1)), (0, 2, 1))
+        mixed = tf.matmul(tf.gather(self.mixing, symbol), tf.reshape(flat, (members, signals, -1)))
+        return ops.transpose(mixed, (0, 2, 1))
 
 
 class Findings(NamedTuple):
@@ -56,91 +60,93 @@ class Findings(NamedTuple):
     """For each member, the expected next score at a sum of signals of one. Doubt shrinks it."""
     shown_strength: Floats
     """The same as its bars show it, with no doubt."""
-    shares: dict[str, float]
-    """Each source's share of the signals."""
+    sources: dict[str, Source]
     ideas: dict[str, Influence]
 
 
-def fit_screen(basis: Basis, sums: Sums, columns: Singles) -> Findings:
-    """Member m learns from every block but block m. `columns` are those that were summed."""
-    z, rms, rows = sums.held_out()
-    left, right, allowed = _candidates(z)
-    z, rms = z[:, left, right], rms[:, left, right]
-
-    sample = columns[:, np.linspace(0, columns.shape[1] - 1, SAMPLED_ROWS).astype(int)]
-    terms = sample[left] * sample[right]
-    gram = terms @ terms.T / SAMPLED_ROWS
-    scale = np.sqrt(np.diag(gram)) + SMALLEST_RMS
-    correlation = (gram / np.outer(scale, scale)).astype(np.float32)
-
-    sizes, log_size_prior = effect_sizes(basis, left, right)
-    effects = _signals(
-        z=z,
-        correlation=correlation,
-        prior_variance=rows[:, None, None] * sizes[:, None] ** 2,
-        log_prior=np.where(allowed, log_prior(basis, left, right), -np.inf)[:, None]
-        + log_size_prior,
-    )
-    total = effects.sum(axis=0)
-    length = np.sqrt(np.sum(total @ correlation * total, axis=1)) + 1e-12
-    weights = (effects / length[:, None]).T
-
-    by_member = np.abs(weights).sum(axis=2)
-    size = by_member.sum(axis=1)
-    hour_share = by_member[basis.families[left] == HOUR].sum(0) / (by_member.sum(0) + 1e-18)
-    kept = np.argsort(-size, kind="stable")[:KEPT_TERMS]
-    unscaled = (weights / (rms.T[..., None] + SMALLEST_RMS))[kept].astype(np.float32)
-    screen = Screen(basis.centre, left[kept], right[kept], unscaled, hour_share.astype(np.float32))
-    strengths = np.stack([length, np.sum(total * z, axis=1) / length]) / np.sqrt(rows)
-    ideas = influences(basis, left, right, total, correlation)
-    return Findings(screen, strengths[0], strengths[1], _shares(basis, left, right, size), ideas)
-
-
-def _candidates(z: Floats) -> tuple[Indices, Indices, NDArray[np.bool_]]:
-    """Every column alone, and each member's most promising pairs, chosen without its own block."""
-    members, columns, partners = z.shape
-    evidence = np.tril(np.abs(z))
-    evidence[:, :, 0] = np.inf  # Column 0 is the constant, so a pair with it is the other alone.
-    count = columns + PAIRS_A_MEMBER
-    best = np.argpartition(-evidence.reshape(members, -1), count)[:, :count]
-    pool = np.unique(best)
-    left, right = np.divmod(pool.astype(np.int32), partners)
-    return left, right, np.stack([np.isin(pool, own) for own in best])
-
-
-def _signals(
-    *, z: Floats, correlation: Singles, prior_variance: Floats, log_prior: Floats
-) -> Floats:
-    """Posterior mean effects in standard errors, shape (SIGNALS, members, terms).
-
-    Each slot holds one term at one size of effect, or none. The priors are (members, sizes, terms).
+def fit_screen(basis: Basis, evidence: Evidence, sample: Singles, rho: Floats) -> Findings:
+    """`sample` has the columns at some times, (columns, symbols, times), and 0 where a symbol had
+    no bar. `rho` is the correlation of the symbols' returns.
     """
-    shrinkage = prior_variance / (1 + prior_variance)
-    log_odds_before = log_prior - 0.5 * np.log1p(prior_variance)
-    effects, filled = np.zeros((SIGNALS, *z.shape)), np.zeros((SIGNALS, len(z)))
-    for slot in list(range(SIGNALS)) * SWEEPS:
-        effects[slot] = 0
-        unexplained = z - effects.sum(axis=0).astype(np.float32) @ correlation
-        log_odds = log_odds_before + slot * np.log(NEXT_SLOT_ODDS)
-        log_odds += 0.5 * shrinkage * unexplained[:, None] ** 2
-        most = np.maximum(log_odds.max(axis=(1, 2), keepdims=True), 0)
-        odds = np.exp(np.maximum(log_odds - most, -60))
-        chance = odds / (odds.sum(axis=(1, 2), keepdims=True) + np.exp(-most))
-        effects[slot] = (chance * shrinkage).sum(axis=1) * unexplained
-        filled[slot] = chance.sum(axis=(1, 2))
+    left, right, allowed = _candidates(evidence)
+    squares, rows = evidence.squares[..., left, right], evidence.rows
+    rms = np.sqrt(squares.sum(axis=1) / rows.sum(axis=1, keepdims=True))[:, None] + SMALLEST_RMS
+    correlation, inflation, repetition = _likeness(sample[left] * sample[right], rho)
+    sizes, log_size_prior = effect_sizes(basis, left, right)
+    log_term_prior = np.where(allowed, log_prior(basis, left, right), -np.inf)[:, None]
+    problem = Problem(
+        moments=evidence.moments[..., left, right] / rms,
+        information=(squares + 1) / rms**2,
+        correlation=correlation,
+        sizes=sizes.astype(np.float32),
+        log_prior=(log_term_prior + log_size_prior).astype(np.float32),
+        inflation=inflation,
+        repetition=repetition,
+    )
+    effects, filled = problem.solve()
+    blends, loadings = _factors(effects, correlation)
 
-    # Only a sure slot is an input of its own. The doubtful ones join the first.
-    merged = np.zeros_like(effects)
-    for member, chances in enumerate(filled.T):
-        order = np.argsort(-chances, kind="stable")
-        places = np.where(chances[order] > CERTAIN, np.arange(SIGNALS), 0)
-        np.add.at(merged[:, member], places, effects[order, member])
-    return merged
+    total = np.einsum("kmj,kms->msj", blends, loadings)
+    power = np.sum(total @ correlation * total, axis=2) + 1e-24
+    strength = np.sqrt(np.sum(rows * power**2, axis=1) / np.sum(rows * power, axis=1))
+    shown = strength * np.sum(total * problem.moments, axis=(1, 2)) / np.sum(rows * power, axis=1)
+
+    weights = (blends / strength[:, None]).T
+    by_member = np.abs(weights).sum(axis=2)
+    hour_share = by_member[basis.families[left] == HOUR].sum(0) / (by_member.sum(0) + 1e-18)
+    kept = np.argsort(-by_member.sum(axis=1), kind="stable")[:KEPT_TERMS]
+    screen = Screen(
+        centre=basis.centre,
+        left=left[kept],
+        right=right[kept],
+        weights=(weights / rms[:, 0].T[..., None])[kept].astype(np.float32),
+        hour_share=hour_share.astype(np.float32),
+        mixing=np.einsum("kms,mik->smik", loadings, _places(filled)).astype(np.float32),
+    )
+    ideas = influences(basis, left, right, total * np.sqrt(problem.information), correlation)
+    found = sources(basis, left, right, total / strength[:, None, None])
+    return Findings(screen, strength, shown, found, ideas)
 
 
-def _shares(basis: Basis, left: Indices, right: Indices, size: Floats) -> dict[str, float]:
-    shares: Counter[str] = Counter()
-    for first, second, share in zip(left, right, size / (size.sum() + 1e-18), strict=True):
-        names = sorted({basis.sources[first], basis.sources[second or first]})
-        shares[" with ".join(names)] += share
-    return {name: float(share) for name, share in shares.most_common(12)}
+def _candidates(evidence: Evidence) -> tuple[Indices, Indices, NDArray[np.bool_]]:
+    """Every column alone, and each member's most promising pairs, chosen without its own block."""
+    moments, squares, _ = evidence
+    members, symbols, columns, partners = moments.shape
+    rankings = [(moments.sum(axis=1) ** 2 / (squares.sum(axis=1) + 1), POOLED_PAIRS)]
+    if symbols > 1:
+        rankings.append((np.max(moments**2 / (squares + 1), axis=1), OWN_PAIRS))
+    best = []
+    for z_squared, pairs in rankings:
+        z_squared = np.tril(z_squared)
+        z_squared[:, :, 0] = np.inf  # Column 0 is the constant: a pair with it is the other alone.
+        count = columns + pairs
+        best.append(np.argpartition(-z_squared.reshape(members, -1), count)[:, :count])
+    pool = np.unique(chosen := np.concatenate(best, axis=1))
+    left, right = np.divmod(pool.astype(np.int32), partners)
+    return left, right, np.stack([np.isin(pool, own) for own in chosen])
+
+
+def _likeness(terms: Singles, rho: Floats) -> tuple[Singles, Singles, Singles]:
+    """The terms' correlation, and `Problem`'s inflation and repetition."""
+    flat = terms.reshape(len(terms), -1)
+    gram = flat @ flat.T / flat.shape[1]
+    scale = np.sqrt(np.diag(gram)) + SMALLEST_RMS
+    # Two symbols' moments move together as far as both their terms and their returns do.
+    covariance = terms @ terms.swapaxes(1, 2) * rho.astype(np.float32)
+    variance = np.einsum("jss->js", covariance) + 1e-9
+    inflation = covariance.sum(axis=(1, 2)) / variance.sum(axis=1)
+    repetition = np.sum(covariance**2 / variance[:, None] / variance[..., None], axis=2).mean(1)
+    return gram / np.outer(scale, scale), inflation.clip(1), repetition.clip(1)
+
+
+def _factors(effects: Singles, correlation: Singles) -> tuple[Floats, Floats]:
+    """Each slot as one blend of terms, times a loading for each symbol: its best such form."""
+    fitted = (effects.reshape(-1, len(correlation)) @ correlation).reshape(effects.shape)
+    loadings = np.linalg.eigh((fitted @ effects.swapaxes(2, 3)).astype(float))[1][..., -1]
+    return np.einsum("kms,kmsj->kmj", loadings, effects), loadings
+
+
+def _places(filled: Singles) -> Floats:
+    """Shape (members, signals, slots). A sure slot is a signal. The doubtful join the first."""
+    ranks = np.argsort(np.argsort(-filled.T, axis=1, kind="stable"), axis=1)
+    return np.eye(SIGNALS)[np.where(filled.T > CERTAIN, ranks, 0)].swapaxes(1, 2)

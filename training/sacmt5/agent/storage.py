@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from sacmt5.agent.agent import Agent, FoldWeights
 from sacmt5.agent.own import OWN_POLICY, OwnPolicy
 from sacmt5.agent.preprocessor import Preprocessor
-from sacmt5.agent.screen import Screen
-from sacmt5.inputs.spec import FORMAT_1, InputSpec
-from sacmt5.market.dips import ROLLOVER_HOURS, is_guarded
+from sacmt5.agent.screen import SIGNALS, Screen
+from sacmt5.agent.wrapper import Wrapper
+from sacmt5.inputs.spec import FORMAT_1
+from sacmt5.market.dips import ROLLOVER_HOURS
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -23,9 +24,8 @@ def to_arrays(agent: Agent | OwnPolicy) -> Arrays:
     folds = [_named(fold) for fold in agent.folds]
     return {
         "kind": np.array(agent.kind_name),
-        "inputs": np.array(agent.inputs.model_dump_json()),
+        "wrapper": np.array(agent.wrapper.model_dump_json()),
         "usual_volatility": agent.usual_volatility,
-        "guarded_hours": np.array(agent.guarded_hours, np.int64),
         "first_days": np.array(agent.first_days, "datetime64[D]"),
         **{name: np.stack([fold[name] for fold in folds]) for name in folds[0]},
     }
@@ -34,22 +34,20 @@ def to_arrays(agent: Agent | OwnPolicy) -> Arrays:
 def from_arrays(arrays: Arrays) -> Agent | OwnPolicy:
     if "own_policy" in arrays:
         return OWN_POLICY.validate_json(arrays["own_policy"].tobytes())
-    if "inputs" not in arrays:
+    if "wrapper" not in arrays:
         arrays = _from_format_1(arrays)
     return Agent(
         kind_name=str(arrays["kind"]),
-        inputs=InputSpec.model_validate_json(str(arrays["inputs"])),
+        wrapper=Wrapper.model_validate_json(str(arrays["wrapper"])),
         usual_volatility=arrays["usual_volatility"],
-        guarded_hours=tuple(arrays["guarded_hours"].tolist()),
         folds=tuple(_fold(arrays, index) for index in range(len(arrays["size"]))),
         first_days=tuple(arrays["first_days"].tolist()),
     )
 
 
 def _named(fold: FoldWeights) -> Arrays:
-    cost_rates, screen, risk_aversion = fold.preprocessor
-    named = {"size": fold.size, "is_guarded": fold.is_guarded}
-    named |= {"usual_cost_rates": cost_rates, "risk_aversion": risk_aversion}
+    named = {"size": fold.size, **fold.preprocessor._asdict()}
+    screen = named.pop("screen")
     named |= {f"screen/{name}": x for name, x in screen._asdict().items()} if screen else {}
     for role, weights in zip(NETWORKS, fold.networks, strict=True):
         named |= {f"{role}/{index}": x for index, x in enumerate(weights)}
@@ -61,28 +59,29 @@ def _fold(arrays: Arrays, index: int) -> FoldWeights:
         return [x[index, ...] for name, x in arrays.items() if name.startswith(prefix)]
 
     screen = Screen(*under("screen/")) if under("screen/") else None
-    return FoldWeights(
-        Preprocessor(
-            arrays["usual_cost_rates"][index], screen, arrays["risk_aversion"][index, ...]
-        ),
-        [under(f"{role}/") for role in NETWORKS],
-        arrays["size"][index, ...],
-        arrays["is_guarded"][index],
-    )
+    fitted = {name: under(name)[0] for name in Preprocessor._fields if name != "screen"}
+    networks = [under(f"{role}/") for role in NETWORKS]
+    return FoldWeights(Preprocessor(screen=screen, **fitted), networks, under("size")[0])
 
 
 def _from_format_1(arrays: Arrays) -> Arrays:
-    hours = ROLLOVER_HOURS if arrays["rollover_guard"] else ()
-    fold = {
-        "usual_cost_rates": arrays["usual_tariff"],
-        "is_guarded": is_guarded(hours),
-        **{name: arrays[name] for name in ("size", "risk_aversion")},
-    }
+    """It has one fold and one symbol, and its networks have no inputs for the swaps."""
+    wrapper = Wrapper(
+        inputs=FORMAT_1, guarded_hours=ROLLOVER_HOURS if arrays["rollover_guard"] else ()
+    )
+    fold = {name: x for name, x in arrays.items() if "/" in name}
+    fold |= {name: arrays[name].astype(np.float32) for name in ("size", "risk_aversion")}
+    fold["usual_cost_rates"] = arrays["usual_tariff"][None].astype(np.float32)
+    fold["relative_costs"] = np.zeros((1, 3), np.float32)
+    if arrays["kind"] == "band":
+        fold["screen/mixing"] = np.tile(np.eye(SIGNALS, dtype="f"), (1, len(fold["actor/0"]), 1, 1))
+        fold |= {
+            f"{role}/0": np.pad(fold[f"{role}/0"], [(0, 0), (0, 0), (0, 2)]) for role in NETWORKS
+        }
     return {
-        **arrays,
-        "inputs": np.array(FORMAT_1.model_dump_json()),
-        "guarded_hours": np.array(hours, np.int64),
+        "kind": arrays["kind"],
+        "wrapper": np.array(wrapper.model_dump_json()),
+        "usual_volatility": arrays["usual_volatility"][None],
         "first_days": np.array([], "datetime64[D]"),
-        **{name: x[None].astype(np.float32) for name, x in fold.items()},
-        **{name: x[None] for name, x in arrays.items() if "/" in name},
+        **{name: x[None] for name, x in fold.items()},
     }

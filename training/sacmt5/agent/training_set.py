@@ -1,6 +1,8 @@
 """Each fold's bars, made ready for the learner. Nothing fitted here reads a later bar."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -9,21 +11,27 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from sacmt5.agent.basis import Basis
-from sacmt5.agent.experience import Decisions, decisions
+from sacmt5.agent.experience import Decisions
 from sacmt5.agent.forecast import Forecast, forecast, realised
-from sacmt5.agent.influence import Influence
+from sacmt5.agent.influence import Influence, Source
 from sacmt5.agent.observation import Observation
-from sacmt5.agent.preprocessor import Preprocessor, network_inputs
+from sacmt5.agent.preprocessor import Preprocessor
 from sacmt5.agent.screen import SIGNALS, Findings, Screen, fit_screen
 from sacmt5.agent.settings import AgentSettings
-from sacmt5.agent.sums import Sums
+from sacmt5.agent.sums import held_out
+from sacmt5.agent.symbol_set import SymbolSet
+from sacmt5.backend import tf
+from sacmt5.history.bars import Floats, Times
 from sacmt5.inputs.spec import Singles
-from sacmt5.market.dips import Hours
-from sacmt5.market.feature_history import feature_history, usual_volatility
-from sacmt5.market.features import Features
-from sacmt5.market.market import CostRates, Market
+from sacmt5.market.market import CostRates
+from sacmt5.market.portfolio import Portfolio, correlations
 
-BARS_AT_ONCE = 8192
+MOST_DECISIONS = 100_000
+"""The screen sums every bar. The networks learn its forecast, for which stretches are enough."""
+SAMPLED_ROWS = 8192
+"""Enough to tell how alike two terms are."""
+USUAL_HOURLY_SWAP = 0.003
+"""In a typical bar's moves: 2% a year, on a volatility of 8%."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,19 +39,22 @@ class TrainingSet:
     """One fold's."""
 
     settings: AgentSettings
-    guarded_hours: Hours
     decisions: Decisions
+    """One symbol's after another's."""
+    share: float
+    """Of all the fold's decisions, those that are here."""
     blocks: NDArray[np.int64]
     """At each decision, the member that never learns from it."""
+    hours: NDArray[np.int64]
     screen: Screen | None
+    relative_costs: Singles
     inputs: Singles
     """The networks': shape (members, decisions, n)."""
-    volatility: Singles
-    """Up to the next decision."""
-    hours: NDArray[np.int64]
     forecast: Forecast
-    input_shares: dict[str, float]
+    sources: dict[str, Source]
     ideas: dict[str, Influence]
+    correlation: Floats
+    """Of the symbols' returns."""
     years: float
     capacity: int
     """More than the decisions of any fold."""
@@ -54,101 +65,114 @@ class TrainingSet:
         scale, risk_aversion = self.forecast.reward_scale, self.settings.risk_aversion
         return Observation(
             inputs=self.inputs,
-            volatility=self.volatility[None, :, None],
+            volatility=self.decisions.volatility[None, :, None],
             cost_rates=CostRates(*(scale * rate for rate in self.decisions.cost_rates)),
             risk_aversion=np.array(self.forecast.risk_scale * risk_aversion, np.float32),
             held=0.0,
         )
 
+    @cached_property
+    def moments(self) -> NDArray[np.intp]:
+        """At each decision, the index of its time."""
+        return np.unique(self.decisions.time, return_inverse=True)[1]
+
     @property
     def preprocessor(self) -> Preprocessor:
-        by_hour = pd.DataFrame(self.observation.cost_rates._asdict()).groupby(self.hours).mean()
-        usual = by_hour.reindex(range(24)).fillna(by_hour.median()).to_numpy(np.float32)
-        return Preprocessor(usual, self.screen, self.observation.risk_aversion)
+        rates, symbols = pd.DataFrame(self.observation.cost_rates._asdict()), len(self.correlation)
+        by_hour = rates.groupby(24 * self.decisions.symbol + self.hours).mean()
+        usual = by_hour.reindex(range(24 * symbols)).fillna(by_hour.median()).to_numpy(np.float32)
+        return Preprocessor(
+            usual.reshape(symbols, 24, -1),
+            self.relative_costs,
+            self.screen,
+            self.observation.risk_aversion,
+        )
 
 
 class TrainingSets:
     """Keeps the features and the screen's sums from each fold to the next.
 
-    The features are scaled on the first fold's learning bars, which end at `first_end_bar`.
+    Each symbol joins at the fold of its own one of `first_days`, and is scaled on the bars before.
     """
 
-    def __init__(self, market: Market, first_end_bar: int, settings: AgentSettings) -> None:
-        self.market, self.settings, self.basis = market, settings, Basis(market.inputs)
-        self.usual_volatility = usual_volatility(market, first_end_bar)
-        self.features = feature_history(market, self.usual_volatility)
-        """At every bar of the market, later ones too. Each row depends on its own past alone."""
-        self._block_bars = (first_end_bar - market.first_bar) / settings.members
-        self._guarded_hours: Hours | None = None
+    def __init__(
+        self, markets: Portfolio, first_days: Sequence[date], settings: AgentSettings
+    ) -> None:
+        self.markets, self.settings, self._basis = markets, settings, Basis(markets[0].inputs)
+        self.symbols = [
+            SymbolSet(market, day, self._basis, settings.members)
+            for market, day in zip(markets, first_days, strict=True)
+        ]
+        self._origin = min(market.bars.time[market.first_bar] for market in markets)
+        self._block_span = (np.datetime64(min(first_days), "s") - self._origin) / settings.members
 
-    def until(self, end_bar: int) -> TrainingSet:
+    def until(self, day: date) -> TrainingSet:
         """Ask for the folds in order."""
-        if (guarded_hours := self.market.guarded_hours_after(end_bar)) != self._guarded_hours:
-            self._start_again(guarded_hours)
-        found, bars = self._decisions.before(end_bar), self.market.bars
-        members = self.settings.members
-        blocks = ((found.bar - self.market.first_bar) // self._block_bars).astype(int) % members
-        volatility = self.features.volatility[found.bar, 0] * np.sqrt(found.bars_held, dtype="f")
-        findings = None
-        if self.settings.kind == "band":
-            findings = self._screened(found.profit.astype(np.float32) / volatility, blocks)
-        screen = findings.screen if findings else None
-        inputs = self._inputs(screen, len(blocks))
-        signal = inputs[..., :SIGNALS].sum(axis=-1)
+        whole = [one.decisions_before(day) for one in self.symbols]
+        total, correlation = sum(len(one.bar) for one in whole), correlations(self.markets, day)
+        findings = self._screened(whole, correlation) if self.settings.kind == "band" else None
+        # The same last days of each block, for every symbol.
+        phases = (self._in_blocks(one.time.astype("datetime64[D]")) % 1 for one in whole)
+        parts = [
+            one.at(phase >= 1 - MOST_DECISIONS / total)
+            for one, phase in zip(whole, phases, strict=True)
+        ]
+        found = tf.nest.map_structure(lambda *each: np.concatenate(each), *parts)
+        screen, costs = findings.screen if findings else None, self._relative_costs(whole)
+        pairs = [
+            (one, part.bar) for one, part in zip(self.symbols, parts, strict=True) if len(part.bar)
+        ]
+        inputs = np.concatenate([one.inputs(screen, costs, bars) for one, bars in pairs], axis=1)
+        span, share = np.ptp(found.time) / np.timedelta64(8766, "h"), len(found.bar) / total
         return TrainingSet(
             settings=self.settings,
-            guarded_hours=guarded_hours,
             decisions=found,
-            blocks=blocks,
+            share=share,
+            blocks=self._blocks(found.time),
+            hours=np.concatenate([one.features.hour[bars, 0] for one, bars in pairs]).astype(int),
             screen=screen,
+            relative_costs=costs,
             inputs=inputs,
-            volatility=volatility,
-            hours=self.features.hour[found.bar, 0].astype(int),
-            forecast=forecast(findings, signal, volatility, found) if findings else realised(found),
-            input_shares=findings.shares if findings else {},
+            forecast=forecast(findings, inputs[..., :SIGNALS].sum(-1), found)
+            if findings
+            else realised(found),
+            sources=findings.sources if findings else {},
             ideas=findings.ideas if findings else {},
-            years=(bars.time[found.bar[-1]] - bars.time[found.bar[0]]) / np.timedelta64(8766, "h"),
-            capacity=len(bars),
+            correlation=correlation,
+            years=span * share,
+            capacity=max(
+                min(sum(len(one.bars) for one in self.markets), MOST_DECISIONS), len(found.bar)
+            ),
         )
 
-    def observation(self, preprocessor: Preprocessor, bars: range) -> Observation:
-        seen = Features(*(field[bars.start : bars.stop] for field in self.features))
-        return preprocessor.observation(seen, self._columns_at(np.array(bars)), None)
+    def _in_blocks(self, times: Times) -> Floats:
+        return np.asarray((times - self._origin) / self._block_span)
 
-    def _start_again(self, guarded_hours: Hours) -> None:
-        """Other guarded hours make other decisions, on the earlier bars too."""
-        self._guarded_hours, typical = guarded_hours, float(self.usual_volatility.mean())
-        self._decisions = decisions(self.market.guarding(guarded_hours), typical_volatility=typical)
-        self._columns = self._columns_at(self._decisions.bar)
-        self._sums = Sums(self.basis, self.settings.members)
+    def _blocks(self, times: Times) -> NDArray[np.int64]:
+        """Periods of time, so that no symbol shows a member what another held out."""
+        return np.asarray(self._in_blocks(times).astype(int) % self.settings.members)
 
-    def _screened(self, scores: Singles, blocks: NDArray[np.int64]) -> Findings:
-        new = slice(self._sums.rows, len(scores))
+    def _screened(self, whole: list[Decisions], correlation: Floats) -> Findings:
+        times = np.unique(np.concatenate([one.time for one in whole]))
+        times = times[np.linspace(0, len(times) - 1, SAMPLED_ROWS // len(whole)).astype(int)]
+        sample = np.zeros((len(self._basis.centre), len(whole), len(times)), np.float32)
         with threadpool_limits(1, "blas"):  # Else the rounding depends on the number of cores.
-            self._sums.add(self._columns[:, new], scores[new], blocks[new])
-            return fit_screen(self.basis, self._sums, self._columns[:, : len(scores)])
+            for index, (symbol, found) in enumerate(zip(self.symbols, whole, strict=True)):
+                symbol.sum_up(found, self._blocks(found.time))
+                if (has_bar := np.isin(times, found.time)).any():
+                    bars = found.bar[np.searchsorted(found.time, times[has_bar])]
+                    sample[:, index, has_bar] = symbol.columns(bars).T
+            evidence = held_out([symbol.sums for symbol in self.symbols])
+            return fit_screen(self._basis, evidence, sample, correlation)
 
-    def _columns_at(self, bars: NDArray[np.int64]) -> Singles:
-        columns = np.empty((len(self.basis.centre), len(bars)), np.float32)
-        for part in _parts(len(bars)):
-            seen = Features(*(field[bars[part]] for field in self.features))
-            columns[:, part] = (np.asarray(self.basis(seen)) - self.basis.centre).T
-        return columns
-
-    def _inputs(self, screen: Screen | None, count: int) -> Singles:
-        inputs = []
-        for part in _parts(count):
-            seen = Features(*(field[self._decisions.bar[part]] for field in self.features))
-            inputs.append(network_inputs(screen, seen, self._columns[:, part]))
-        return np.concatenate(inputs, axis=1)
-
-
-def prepare(market: Market, end_bar: int, settings: AgentSettings) -> TrainingSet:
-    """For a single split."""
-    return TrainingSets(market, end_bar, settings).until(end_bar)
-
-
-def _parts(count: int) -> list[slice]:
-    return [
-        slice(first, min(first + BARS_AT_ONCE, count)) for first in range(0, count, BARS_AT_ONCE)
-    ]
+    def _relative_costs(self, whole: list[Decisions]) -> Singles:
+        """See `Preprocessor`. A symbol that has yet to join is given the mean."""
+        usual_swap = USUAL_HOURLY_SWAP * np.sqrt(self._basis.hours_a_decision)
+        costs = np.full((len(whole), 3), np.nan)
+        for row, symbol, found in zip(costs, self.symbols, whole, strict=True):
+            if len(found.bar):
+                spread, commission, _, *swaps = found.cost_rates
+                regime = symbol.features.regime[found.bar, 0]
+                row[0] = np.log(np.mean((spread + commission) * regime) + 1e-4)
+                row[1:] = np.mean(swaps, axis=1) / usual_swap
+        return np.asarray(np.nan_to_num(costs - np.nanmean(costs, axis=0)).clip(-6, 6), np.float32)

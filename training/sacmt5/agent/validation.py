@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sacmt5.agent.forecast import weights_by_symbol
 from sacmt5.agent.kind import Kind
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.training_set import TrainingSet
@@ -47,9 +48,10 @@ def bands(kind: Kind, plan: Tensor) -> Bands:
 
 
 def net_profit(training_set: TrainingSet, positions: Floats) -> Floats:
+    """At each time, of all the symbols."""
     found = training_set.decisions
-    profit: Floats = found.cost_rates.net(positions * found.profit, positions)
-    return profit
+    net = found.net(positions * found.profit, positions)
+    return np.asarray(np.bincount(training_set.moments, net), float)
 
 
 def validation_sharpe(training_set: TrainingSet, profit: Floats) -> float:
@@ -57,19 +59,24 @@ def validation_sharpe(training_set: TrainingSet, profit: Floats) -> float:
 
 
 def expected_t(training_set: TrainingSet, positions: Floats) -> float:
-    """The profit after costs that the forecasts promise on these bars, in standard errors."""
+    """The profit after costs that the forecasts promise on the fold's bars, in standard errors."""
+    found, moments = training_set.decisions, training_set.moments
     forecast = training_set.forecast.expected[training_set.blocks, np.arange(len(positions))]
-    net = training_set.decisions.cost_rates.net(positions * forecast, positions)
-    return float(net.sum() / (np.linalg.norm(positions * training_set.volatility) + 1e-12))
+    risk = np.zeros((moments.max() + 1, len(training_set.correlation)))
+    risk[moments, found.symbol] = positions * found.volatility
+    variance = np.sum(risk @ training_set.correlation * risk) * training_set.share
+    return float(found.net(positions * forecast, positions).sum() / (np.sqrt(variance) + 1e-12))
 
 
 def t_statistic(profit: Floats) -> float:
     return float(profit.sum() / (np.sqrt(np.square(profit).sum()) + 1e-12))
 
 
-def usual_size(positions: Floats) -> float:
-    """The factor that brings these positions to the usual size."""
-    return min(USUAL_POSITION / (float(np.sqrt(np.mean(positions**2))) + 1e-9), LARGEST_SIZE)
+def usual_size(training_set: TrainingSet, positions: Floats) -> float:
+    """The factor that brings the positions to the usual size, on the symbols that have them."""
+    weights = weights_by_symbol(training_set.decisions, positions**2)
+    rms = math.sqrt(np.average(positions**2, weights=weights))
+    return min(USUAL_POSITION / (rms + 1e-9), LARGEST_SIZE)
 
 
 def trust(t: float) -> float:

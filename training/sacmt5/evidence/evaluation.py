@@ -14,7 +14,7 @@ class Metrics(Record):
     sharpe: float
     """Yearly, from daily results after costs."""
     net_return: float
-    """A share of the deposit, over the whole period. Lots are fixed, so nothing compounds."""
+    """A share of the deposit, over the whole period. Sizes follow that, so nothing compounds."""
     max_drawdown: float
     """A share of the deposit."""
     trades: int
@@ -33,7 +33,7 @@ class Performance(Metrics):
     time_short: float
     time_flat: float
     mean_size: float
-    """A share of the maximum lots."""
+    """A share of a full position."""
     long_share: float
     """The share of all exposure that was long."""
     stops: int
@@ -44,11 +44,23 @@ class Performance(Metrics):
     rollover_money: float
     """The part of `net_money` from the bars that end in the rollover or lie within it."""
     assumed_spread_share: float = 0.0
-    """Of the lots traded, those on bars whose spread is the class's and not the file's."""
-    mean_spread_points: float
-    """Paid by the policy's orders, or on offer if it sent none."""
+    """Of the positions traded, those on bars whose spread is the class's and not the file's."""
+    mean_spread_points: float | None
+    """Paid by the policy's orders, or on offer if it sent none. In a basket, see each symbol."""
     break_even_spread_points: float | None
     """The spread that would take all the profit. None if it makes nothing even at no spread."""
+    volatility: float | None = None
+    """Yearly, as a share of the deposit. Format 1 has none."""
+
+
+class Share(Record):
+    """One symbol's part in the account's result. Each kind sums to 1, or is 0 for all."""
+
+    profit: float
+    """Of the net profit, or of the net loss."""
+    costs: float
+    risk: float
+    """Of the daily results' variance. A hedge has a negative one."""
 
 
 class Significance(Record):
@@ -82,6 +94,8 @@ class Risk(Record):
     drawdown_halt: datetime | None
     wiped_out: datetime | None
     """When the deposit would have been gone, with the loss limits off."""
+    peak_leverage: float | None = None
+    """The most that the positions were worth at once, in deposits. Format 1 has none."""
 
 
 class Evaluation(Record):

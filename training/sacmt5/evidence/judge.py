@@ -1,19 +1,20 @@
 """Put a policy through the test bars, beside the baselines and under stress, and judge it."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise, starmap
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sacmt5.evidence import baselines
-from sacmt5.evidence.books import by_date, by_day, days_a_year, metrics_of, performance, timing
-from sacmt5.evidence.evaluation import Evaluation
+from sacmt5.evidence.books import account_books, by_date, by_day, metrics_of, performance, timing
+from sacmt5.evidence.coarseness import FEWEST_STEPS, is_another_strategy, size_advice, usual_steps
+from sacmt5.evidence.evaluation import Evaluation, Metrics, Performance, Share
 from sacmt5.evidence.objections import Case, objections
+from sacmt5.evidence.ridge import ridge_policies
 from sacmt5.evidence.risk import assess_risk
 from sacmt5.evidence.stress import stress_books
 from sacmt5.evidence.verdict import decide, significance
@@ -21,7 +22,9 @@ from sacmt5.evidence.warnings import account_warnings, profit_warnings
 from sacmt5.market.folds import Fold
 from sacmt5.market.market import Market
 from sacmt5.market.policies import BandPolicy, without_guards, without_halts
-from sacmt5.market.simulator import Policy, simulate
+from sacmt5.market.portfolio import days_a_year
+from sacmt5.market.simulator import CHARGES, Leg, Policy, simulate, simulate_together
+from sacmt5.market.sizing import Sizes
 from sacmt5.progress import Progress, silent
 
 __all__ = ["Backtest", "BacktestResult", "Evaluation", "judge"]
@@ -31,133 +34,219 @@ TESTING, PROGRESS_BARS = "Testing the exported policy", 500
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Backtest:
+    """One symbol's."""
+
     market: Market
-    learn: range
-    """The bars that the first fold learned from. It may be empty."""
     test: range
-    refits: Sequence[int] = ()
-    """The test bars before which the policy learned again. The baselines do too."""
     policy: Policy
     """The exported actor. The same bar and holding must always give the same target."""
+    folds: Sequence[Fold] = ()
+    """The policy's, on which the baselines learn too. Those before the symbol joined are empty."""
     sized_policy: Callable[[Market], Policy] | None = None
-    """`policy` for the same market at another `max_lots`, so that the report can resize it."""
+    """`policy` for the same market in other lot steps."""
     sampled_policy: Policy | None = None
     learn_policy: Policy | None = None
     """A cheap equivalent of `policy`, for drawing the equity on the learning bars."""
     members: Sequence[Policy] = ()
     features: NDArray[Any] | None = None
     """For the ridge baseline: one row for each of the market's bars, known at its open."""
-    tries: int = 1
+    baseline_sizes: Sizes | None = None
+    """Where the market's were fitted to the policy's own positions."""
     seen_bars: int = 0
     """Test bars that the models had learned from."""
 
     @property
-    def folds(self) -> list[Fold]:
-        later = [range(self.learn.start, bar) for bar in self.refits]
-        tests = starmap(range, pairwise([self.test.start, *self.refits, self.test.stop]))
-        return list(map(Fold, [self.learn, *later], tests))
+    def learn(self) -> range:
+        """The bars that the first fold learned from. It may be empty."""
+        return self.folds[0].learn if self.folds else range(0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SymbolResult:
+    backtest: Backtest
+    books: pd.DataFrame
+    """The policy's, on the test bars."""
+    test: Performance
+    share: Share
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BacktestResult:
-    backtest: Backtest
     judgement: Evaluation
+    symbols: Sequence[SymbolResult]
     books: pd.DataFrame
-    """The policy's, on the test bars."""
+    """These and the others are `account_books`."""
     learn_books: pd.DataFrame | None
     baseline_books: dict[str, pd.DataFrame]
 
+    @property
+    def markets(self) -> list[Market]:
+        return [symbol.backtest.market for symbol in self.symbols]
 
-def judge(backtest: Backtest, progress: Progress = silent) -> BacktestResult:
-    market, bars = backtest.market, backtest.test
-    # Later passes mostly repeat the first one's questions, and the actor is the slow part.
-    is_data = isinstance(backtest.policy, BandPolicy)
-    policy = backtest.policy if is_data else cache(backtest.policy)
 
-    def watched(bar: int, held_steps: int) -> int:
-        if (bar - bars.start) % PROGRESS_BARS == 0:
-            progress(TESTING, bar - bars.start, len(bars))
-        return policy(bar, held_steps)
-
+def judge(*backtests: Backtest, tries: int = 1, progress: Progress = silent) -> BacktestResult:
+    """One verdict on the account that trades all these symbols."""
+    legs = [Leg(one.market, _remembering(one, progress), one.test) for one in backtests]
+    markets, tests = [leg.market for leg in legs], [leg.bars for leg in legs]
     progress(TESTING)
-    with ThreadPoolExecutor(1) as beside:  # onnxruntime lets go of the interpreter while it runs.
-        sampling = backtest.sampled_policy and beside.submit(
-            simulate, market, backtest.sampled_policy, bars
-        )
-        books = simulate(
-            without_halts(market), policy if is_data else watched, bars, loss_limits=True
-        )
-        sampled = sampling.result() if sampling else None
+    watched = [leg._replace(market=without_halts(leg.market)) for leg in legs]
+    books = account_books(own_books := simulate_together(watched, loss_limits=True))
+    own_tests = [
+        performance([own], [leg.market], [leg.bars])
+        for own, leg in zip(own_books, legs, strict=True)
+    ]
+
+    def measured(policies: Iterable[Policy]) -> Metrics:
+        return metrics_of(account_books(list(map(simulate, markets, policies, tests))), markets)
 
     progress("Comparing with baselines, and under stress")
-    baseline_books = _baseline_books(backtest)
-    stress = {
-        name: metrics_of(stressed, market)
-        for name, stressed in stress_books(books, market, bars, policy).items()
-    }
-    learn_books = None
-    if backtest.learn and backtest.learn_policy:
-        learn_books = simulate(market, backtest.learn_policy, backtest.learn)
-
-    test, risk = performance(books, market, bars), assess_risk(books, market, bars, policy)
-    shown = significance(
-        by_day(books["net"]),
-        timing(books, market, bars),
-        days_a_year=days_a_year(market),
-        tries=backtest.tries,
-    )
+    baseline_books, timed = _baseline_books(backtests), list(map(timing, own_books, markets, tests))
     case = Case(
-        market=market,
-        bars=bars,
-        test=test,
-        shown=shown,
-        stress=stress,
-        risk=risk,
-        seen_bars=backtest.seen_bars,
+        markets=markets,
+        bars=tests,
+        test=performance(own_books, markets, tests) if len(legs) > 1 else own_tests[0],
+        own_tests=own_tests,
+        shown=significance(
+            by_day(books["net"]),
+            by_day(account_books(timed)["net"]),
+            days_a_year=days_a_year(markets),
+            tries=tries,
+        ),
+        stress={
+            name: metrics_of(one, markets) for name, one in _stress_books(own_books, legs).items()
+        },
+        risk=assess_risk(own_books, legs),
+        seen_bars=sum(one.seen_bars for one in backtests),
         daily=by_date(books["net"]),
+        coarse_advice=size_advice(markets, tests) if _is_too_coarse(backtests, books) else None,
     )
     against = objections(case)
     verdict, reasons = decide(case, against)
+    sampled = [one.sampled_policy for one in backtests if one.sampled_policy]
     years = books.groupby(pd.DatetimeIndex(books.index).year)
     judgement = Evaluation(
         verdict=verdict,
         reasons=reasons,
         objections=tuple(against),
-        warnings=account_warnings(risk, market.rules) + profit_warnings(case),
-        test=test,
-        significance=shown,
-        risk=risk,
-        sampled=None if sampled is None else metrics_of(sampled, market),
-        baselines={name: metrics_of(other, market) for name, other in baseline_books.items()},
-        stress=stress,
-        by_year={str(year): metrics_of(part, market) for year, part in years},
-        by_member=tuple(
-            metrics_of(simulate(market, one, bars), market) for one in backtest.members
-        ),
+        warnings=account_warnings(case.risk, markets[0].rules) + profit_warnings(case),
+        test=case.test,
+        significance=case.shown,
+        risk=case.risk,
+        sampled=measured(sampled) if sampled else None,
+        baselines={name: metrics_of(other, markets) for name, other in baseline_books.items()},
+        stress=case.stress,
+        by_year={str(year): metrics_of(part, markets) for year, part in years},
+        by_member=tuple(map(measured, zip(*(one.members for one in backtests), strict=True))),
     )
+    learned = [
+        simulate(one.market, one.learn_policy, one.learn)
+        for one in backtests
+        if one.learn and one.learn_policy
+    ]
+    each = zip(backtests, own_books, own_tests, _shares(own_books), strict=True)
     return BacktestResult(
-        backtest=backtest,
         judgement=judgement,
+        symbols=[
+            SymbolResult(backtest=one, books=own, test=test, share=share)
+            for one, own, test, share in each
+        ],
         books=books,
-        learn_books=learn_books,
+        learn_books=account_books(learned) if learned else None,
         baseline_books=baseline_books,
     )
 
 
-def _baseline_books(backtest: Backtest) -> dict[str, pd.DataFrame]:
-    market = backtest.market
-    never_closed = market.rules.model_copy(update={"flat_over_weekend": False})
-    runs = {
-        "flat": (market, baselines.flat_policy(market)),
-        "buy_and_hold": (
-            without_guards(replace(market, rules=never_closed)),
-            baselines.hold_policy(market),
-        ),
-        "momentum": (market, baselines.momentum_policy(market)),
-        "reversal": (market, baselines.reversal_policy(market)),
+def _remembering(backtest: Backtest, progress: Progress) -> Policy:
+    """Later passes mostly repeat the first one's questions, and the actor is the slow part."""
+    if isinstance(backtest.policy, BandPolicy):
+        return backtest.policy
+
+    @cache
+    def policy(bar: int, held_steps: int) -> int:
+        if (bar - backtest.test.start) % PROGRESS_BARS == 0:
+            progress(TESTING, bar - backtest.test.start, len(backtest.test))
+        return backtest.policy(bar, held_steps)
+
+    return policy
+
+
+def _stress_books(
+    own_books: Sequence[pd.DataFrame], legs: Sequence[Leg]
+) -> dict[str, pd.DataFrame]:
+    each = [
+        stress_books(own, market, bars, policy)
+        for own, (market, policy, bars) in zip(own_books, legs, strict=True)
+    ]
+    # Only a finer bar can be lacking, and the symbol's own then stands in.
+    return {
+        name: account_books([one.get(name, one["one_bar_late"]) for one in each])
+        for name in max(each, key=len)
     }
-    if backtest.learn and not market.inputs.is_daily:
-        runs["hour_of_day"] = (market, baselines.hour_policy(market, backtest.folds))
-    if backtest.learn and backtest.features is not None:
-        runs["ridge"] = (market, baselines.ridge_policy(market, backtest.features, backtest.folds))
-    return {name: simulate(*run, backtest.test) for name, run in runs.items()}
+
+
+def _is_too_coarse(backtests: Sequence[Backtest], books: pd.DataFrame) -> bool:
+    if min(usual_steps(one.market, one.test) for one in backtests) >= FEWEST_STEPS:
+        return False
+    unrounded = [
+        simulate(fine := one.market.with_fine_steps(), one.sized_policy(fine), one.test)
+        for one in backtests
+        if one.sized_policy
+    ]
+    return bool(unrounded) and is_another_strategy(
+        by_day(books["net"]), by_day(account_books(unrounded)["net"])
+    )
+
+
+def _shares(own_books: Sequence[pd.DataFrame]) -> list[Share]:
+    daily = (
+        pd.concat([by_date(own["net"]) for own in own_books], axis=1, sort=True)
+        .fillna(0)
+        .to_numpy()
+    )
+    parts = np.array(
+        [
+            daily.sum(axis=0),
+            [own[list(CHARGES)].to_numpy().sum() for own in own_books],
+            daily.sum(axis=1) @ (daily - daily.mean(axis=0)),
+        ]
+    )
+    totals = parts.sum(axis=1, keepdims=True)
+    shares = parts / np.where(totals, totals, np.inf)
+    return [Share(profit=profit, costs=costs, risk=risk) for profit, costs, risk in shares.T]
+
+
+def _baseline_books(backtests: Sequence[Backtest]) -> dict[str, pd.DataFrame]:
+    markets, spec = list(map(_baseline_market, backtests)), backtests[0].market.inputs
+    folds, features = (
+        [one.folds for one in backtests],
+        [one.features for one in backtests if one.features is not None],
+    )
+    policies: dict[str, Iterable[Policy]] = {
+        "flat": map(baselines.flat_policy, markets),
+        "buy_and_hold": map(baselines.hold_policy, markets),
+        "momentum": map(baselines.momentum_policy, markets),
+        "reversal": map(baselines.reversal_policy, markets),
+    }
+    if spec.has_days:
+        policies["yearly_momentum"] = map(baselines.yearly_momentum_policy, markets)
+    if folds[0] and not spec.is_daily:
+        policies["hour_of_day"] = map(baselines.hour_policy, markets, folds)
+    if folds[0] and features:
+        policies["ridge"] = ridge_policies(markets, features, folds)
+    never_closed = [
+        without_guards(market.with_rules(flat_over_weekend=False)) for market in markets
+    ]
+    held = {"buy_and_hold": never_closed, "yearly_momentum": never_closed}
+    tests = [one.test for one in backtests]
+    return {
+        name: account_books(list(map(simulate, held.get(name, markets), each, tests)))
+        for name, each in policies.items()
+    }
+
+
+def _baseline_market(backtest: Backtest) -> Market:
+    """A full position is the account's risk, which a small deposit must not round away."""
+    market = backtest.market
+    if market.rules.max_lots:
+        return market
+    return market.changed(sizes=backtest.baseline_sizes or market.sizes).with_fine_steps()

@@ -1,11 +1,11 @@
 """The checks that an `edge` must pass, besides luck. Each failure has a name and a sentence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sacmt5.evidence.books import days_a_year
 from sacmt5.evidence.evaluation import Metrics, Performance, Risk, Significance
 from sacmt5.evidence.fading import fade
 from sacmt5.evidence.metrics import sharpe
@@ -13,6 +13,7 @@ from sacmt5.history.cleaning import SMOOTHED, is_smoothed
 from sacmt5.market.costs import BASIS_POINT, retail_costs
 from sacmt5.market.market import Market
 from sacmt5.market.notes import GIVE_THE_SPREAD
+from sacmt5.market.portfolio import Portfolio, days_a_year
 from sacmt5.market.spreads import CREDIBLE_SHARE, commission_points
 
 Objections = dict[str, str]
@@ -23,8 +24,10 @@ INCREDIBLE_SHARPE = 8.0
 PLAIN_Z = 3.0
 KEPT_LATE, KEPT_WITHOUT_ROLLOVER, KEPT_WITHOUT_FEW = 1 / 4, 2 / 3, 1 / 2
 """The shares of the profit that must be left."""
+DOUBTED_PROFIT = 1 / 3
+"""The share of it that may come from symbols whose spreads are in doubt."""
 
-UNFAIR = frozenset({"learned_bars", "guard_off", "clock", "short_test", "smoothed"})
+UNFAIR = frozenset({"learned_bars", "guard_off", "clock", "short_test", "smoothed", "coarse"})
 """With any of these, the test can't rule an edge out either."""
 SETTLED_BY_TICKS = frozenset({"assumed_spread", "late_fill"})
 
@@ -33,15 +36,26 @@ SETTLED_BY_TICKS = frozenset({"assumed_spread", "late_fill"})
 class Case:
     """All that the verdict weighs."""
 
-    market: Market
-    bars: range
+    markets: Portfolio
+    bars: Sequence[range]
     test: Performance
+    own_tests: Sequence[Performance]
+    """Each symbol's."""
     shown: Significance
     stress: dict[str, Metrics]
     risk: Risk
     seen_bars: int
     daily: "pd.Series[float]"
     """Profit after costs, by date."""
+    coarse_advice: str | None
+    """Set where the lot step has made another strategy of the policy."""
+
+    @property
+    def symbols(self) -> list[tuple[Market, range, Performance]]:
+        return list(zip(self.markets, self.bars, self.own_tests, strict=True))
+
+    def about(self, market: Market, sentence: str) -> str:
+        return f"{market.contract.symbol}: {sentence}" if len(self.markets) > 1 else sentence
 
     @property
     def seldom_in_market(self) -> bool:
@@ -56,6 +70,10 @@ def objections(case: Case) -> Objections:
         found |= _to_the_costs(case)
     if case.shown.deflated_low > 0:
         found |= _to_the_prices(case) | _to_the_size(case)
+    if case.coarse_advice:
+        found["coarse"] = (
+            f"Rounded to whole lot steps, this is another strategy. {case.coarse_advice}"
+        )
     return found | _to_the_present(case)
 
 
@@ -65,29 +83,31 @@ def count(number: int, noun: str) -> str:
 
 def _to_the_test(case: Case) -> Objections:
     found = {}
-    market, days = case.market, case.test.days
+    days = case.test.days
     if case.seen_bars:
         found["learned_bars"] = (
             f"The models learned from {case.seen_bars:,} of these bars, so this is not a test on "
             "unseen bars. Use only bars from after the learning period."
         )
-    if not market.rules.rollover_guard:
+    if not case.markets[0].rules.rollover_guard:
         found["guard_off"] = (
             "The rollover guard was off, so the result may come from the dip of the bid at "
             "rollover, which nobody can trade."
-        )
-    if market.clock.contradicted:
-        found["clock"] = (
-            f"The bars don't fit the clock {market.clock.name}, so the rollover guard may have "
-            "missed the dip of the bid, which nobody can trade. Leave the clock out of the command "
-            "and --config."
         )
     if days < FEWEST_DAYS:
         found["short_test"] = (
             f"The test has {count(days, 'trading day')}, and a verdict needs {FEWEST_DAYS}."
         )
-    if is_smoothed(market.bars[case.bars.start : case.bars.stop]):
-        found["smoothed"] = SMOOTHED
+    for market, bars, test in case.symbols:
+        if test.trades and market.clock.contradicted:
+            found["clock"] = case.about(
+                market,
+                f"The bars don't fit the clock {market.clock.name}, so the rollover guard may have "
+                "missed the dip of the bid, which nobody can trade. Leave the clock out of the "
+                "command and --config.",
+            )
+        if test.trades and is_smoothed(market.bars[bars.start : bars.stop]):
+            found["smoothed"] = case.about(market, SMOOTHED)
     return found
 
 
@@ -124,37 +144,46 @@ def _to_the_policy(case: Case) -> Objections:
 
 def _to_the_costs(case: Case) -> Objections:
     found = {}
-    test, market, dearer = case.test, case.market, case.stress["costs_x1.5"]
-    if dearer.net_return <= 0:
+    if (dearer := case.stress["costs_x1.5"]).net_return <= 0:
         found["costs"] = (
             f"The profit is gone at 1.5 times the costs, with no credit for swap: "
             f"{dearer.net_return:+.2%}."
         )
-    price = np.median(market.bars.open[case.bars.start : case.bars.stop])
-    points_a_bp = BASIS_POINT * price / market.contract.point
-    even_points = test.break_even_spread_points or 0
+    doubts, doubted_money = Objections(), 0.0
+    for market, bars, test in sorted(case.symbols, key=lambda symbol: symbol[-1].net_money):
+        if test.net_money > 0 and (own := _to_the_spread(market, bars, test)):
+            doubts |= {name: case.about(market, sentence) for name, sentence in own.items()}
+            doubted_money += test.net_money
+    return found | doubts if doubted_money > DOUBTED_PROFIT * case.test.net_money else found
+
+
+def _to_the_spread(market: Market, bars: range, test: Performance) -> Objections:
+    points_a_bp = (
+        BASIS_POINT * np.median(market.bars.open[bars.start : bars.stop]) / market.contract.point
+    )
+    mean_points, even_points = test.mean_spread_points or 0, test.break_even_spread_points or 0
     advice = (
         f"It breaks even at a spread of {even_points:,.1f} points ({even_points / points_a_bp:.1f} "
         f"bp). {GIVE_THE_SPREAD}"
     )
-    paid_points = test.mean_spread_points + commission_points(market.costs, market.contract)
+    paid_points = mean_points + commission_points(market.costs, market.contract)
     least_points = retail_costs(market.contract).least_spread_bp * points_a_bp
-    if not test.mean_spread_points or paid_points < CREDIBLE_SHARE * least_points:
-        found["no_spread"] = (
-            f"The spread charged, {test.mean_spread_points:.2g} points, is less than any broker's. "
-            f"{advice}"
-        )
-    elif test.assumed_spread_share > 0.5:
-        found["assumed_spread"] = (
-            f"The spread is only assumed, since the bars don't show it. {advice}"
-        )
-    return found
+    if not mean_points or paid_points < CREDIBLE_SHARE * least_points:
+        return {
+            "no_spread": f"The spread charged, {mean_points:.2g} points, is less than any "
+            f"broker's. {advice}"
+        }
+    if test.assumed_spread_share > 0.5:
+        return {
+            "assumed_spread": f"The spread is only assumed, since the bars don't show it. {advice}"
+        }
+    return {}
 
 
 def _to_the_prices(case: Case) -> Objections:
     """A flaw in a file lives in single prices. A true edge is spread over many."""
     found = {}
-    market, stress = case.market, case.stress
+    stress = case.stress
 
     def kept(name: str) -> float:
         return stress[name].net_return / case.test.net_return
@@ -168,8 +197,9 @@ def _to_the_prices(case: Case) -> Objections:
             "gives later prices away. Export the bars again from a terminal."
         )
     late = "finer_bar_late" if "finer_bar_late" in stress else "one_bar_late"
-    paid_the_ask = (
+    paid_the_ask = all(
         market.bars.has_asks and (market.spread_points >= market.bars.spread_points).all()
+        for market in case.markets
     )
     if kept(late) < KEPT_LATE and not paid_the_ask:
         found["late_fill"] = (
@@ -203,7 +233,7 @@ def _to_the_present(case: Case) -> Objections:
     if not faded or (case.shown.deflated_low <= 0 and faded.z_before < PLAIN_Z):
         return {}
     before, after = (
-        sharpe(part, days_a_year(case.market)) for part in np.split(daily, [faded.day])
+        sharpe(part, days_a_year(case.markets)) for part in np.split(daily, [faded.day])
     )
     return {
         "faded": f"The edge faded in about {case.daily.index[faded.day]:%B %Y}: the Sharpe ratio "
@@ -214,8 +244,9 @@ def _to_the_present(case: Case) -> Objections:
 def _to_the_size(case: Case) -> Objections:
     found = {}
     if end := case.risk.drawdown_halt or case.risk.wiped_out:
+        option = "--max-lots" if case.markets[0].rules.max_lots else "--risk"
         found["size"] = (
             f"At this size the account would not have traded past {end:%Y-%m-%d}, so it would not "
-            "have made this profit. Lower --max-lots."
+            f"have made this profit. Lower {option}."
         )
     return found

@@ -16,7 +16,9 @@ def stress_books(
     books: pd.DataFrame, market: Market, bars: range, policy: Policy
 ) -> dict[str, pd.DataFrame]:
     prices, net = market.bars[bars.start : bars.stop], books["net"]
-    money_per_price_per_step = market.contract.lot_step * market.contract.money_per_price_per_lot
+    money_per_price_per_step = (
+        market.contract.lot_step * market.money_per_price_per_lot[bars.start : bars.stop]
+    )
     gaps = np.append(prices.open[1:] - prices.close[:-1], 0)
     gap_money = carried_steps(books) * gaps * money_per_price_per_step
     is_ordinary = net.between(*net.quantile([EXTREME_SHARE, 1 - EXTREME_SHARE]))
@@ -36,7 +38,7 @@ def stress_books(
         stressed["finer_bar_late"] = books.assign(net=net - slip_money * money_per_price_per_step)
     if books["target_steps"].any():
         late = one_bar_late(books["target_steps"].to_numpy(), bars.start)
-        wizard = direction_only(policy, market.allowed_steps)
+        wizard = direction_only(policy, market)
         stressed["one_bar_late"] = simulate(market, late, bars)
         stressed["direction_only"] = simulate(without_guards(market), wizard, bars)
     return stressed

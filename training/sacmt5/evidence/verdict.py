@@ -51,6 +51,8 @@ def decide(case: Case, objections: dict[str, str]) -> tuple[Verdict, tuple[str, 
         f"With {span(test)} of test bars and {_tries(shown)}, the smallest Sharpe ratio that "
         f"could have been shown is about {shown.smallest_shown:.1f}."
     )
+    if not test.trades and "coarse" in objections:
+        return "inconclusive", (*flaws, "It sent no order at this size.", reach)
     if not test.trades:
         flat = (
             "The policy stayed flat for the whole test, so it made and lost nothing. That is a "

@@ -3,7 +3,7 @@
 from sacmt5.evidence.evaluation import Risk
 from sacmt5.evidence.objections import Case, count
 from sacmt5.market.rules import Rules
-from sacmt5.market.simulated import SIMULATED
+from sacmt5.market.simulated import is_simulated
 
 RARE_SHARPE = 3.0
 
@@ -11,9 +11,10 @@ RARE_SHARPE = 3.0
 def account_warnings(risk: Risk, rules: Rules) -> tuple[str, ...]:
     warnings = []
     if risk.wiped_out:
+        size = f"{rules.max_lots} lots" if rules.max_lots else f"a risk of {rules.risk_percent:g}%"
         warnings.append(
             f"Without its loss limits, the account would have been wiped out on "
-            f"{risk.wiped_out:%Y-%m-%d}: {rules.max_lots} lots is too much for a deposit of "
+            f"{risk.wiped_out:%Y-%m-%d}: {size} is too much for a deposit of "
             f"{rules.deposit:,.0f}. The figures go on as if it had been topped up."
         )
     if risk.drawdown_halt:
@@ -37,10 +38,10 @@ def profit_warnings(case: Case) -> tuple[str, ...]:
     if (
         case.shown.deflated_low > 0
         and case.test.sharpe > RARE_SHARPE
-        and case.market.contract.symbol != SIMULATED
+        and not is_simulated(case.markets[0].contract.symbol)
     ):
         warnings.append(
-            f"One real market hardly ever gives a Sharpe ratio over {RARE_SHARPE:g}. Suspect the "
+            f"Real markets hardly ever give a Sharpe ratio over {RARE_SHARPE:g}. Suspect the "
             "file or the costs until another broker's bars and the tester's real ticks agree."
         )
     if direction_only.net_return <= 0:

@@ -9,12 +9,13 @@ from sacmt5.errors import UserError
 from sacmt5.export.probes import ALLOWED_STEPS
 from sacmt5.export.runtime import Model
 from sacmt5.inputs.spec import Singles
+from sacmt5.market.bands import EDGE_STEPS
 
 OPSET, IR_VERSION = 13, 8
 TYPICAL_TOLERANCE, ROW_TOLERANCE = 1e-5, 1e-4
 """For the median row and for every row. Absolute up to 1, and relative above it."""
 MOST_ROUNDING_FLIPS = 0.02
-"""The share of rows whose target may fall on the other side of half a lot step."""
+"""The share of rows whose target may fall on the other side of a rounding."""
 
 OPERATORS = frozenset(
     """Abs Add And Cast Clip Concat CumSum Div Exp Gather Gemm Greater GreaterOrEqual Identity Less
@@ -69,7 +70,7 @@ def strain(role: str, model: Model, reference: Reference) -> float:
     scale = np.maximum(1, np.abs(expected))
     limit = ROW_TOLERANCE * scale + play
     if role == "actor" and np.mean(error[:, 0] > limit[:, 0]) <= MOST_ROUNDING_FLIPS:
-        limit[:, 0] += 1 / ALLOWED_STEPS
+        limit[:, 0] += 1 / ALLOWED_STEPS + 1 / EDGE_STEPS
         error[:, 0] = np.where(error[:, 0] <= limit[:, 0], 0, error[:, 0])
     typical = np.median(error / scale, axis=0) / TYPICAL_TOLERANCE
     return float(np.max([(error / limit).max(), typical.max()]))

@@ -16,7 +16,7 @@ from sacmt5.export.runtime import Model, Models
 from sacmt5.export.splice import spliced
 from sacmt5.export.stages import FOLD_DAYS, PLAN
 from sacmt5.export.user_model import UserModel
-from sacmt5.inputs.spec import DAY, EPOCH, Singles
+from sacmt5.inputs.spec import DAY, EPOCH, SYMBOL, Singles
 
 # isort: split
 import tf2onnx  # After the backend, which starts TensorFlow quietly.
@@ -109,10 +109,14 @@ def _outputs(policy: PolicyGraph) -> tuple[Output, ...]:
 
 
 def dated_probes(agent: PolicyGraph) -> Singles:
-    """They take turns on each fold's first day, and on the day before it."""
+    """They take turns on each fold's first day and the day before it, and among the symbols."""
     rows = probe_rows(agent.inputs)
+    now, turn = agent.inputs.split(rows).now, np.arange(len(rows)) // KINDS_OF_PROBE
     if days := [(day - EPOCH).days - back for day in agent.first_days for back in (1, 0)]:
-        agent.inputs.split(rows).now[:, DAY] = np.resize(np.repeat(days, KINDS_OF_PROBE), len(rows))
+        turn %= len(days)
+        now[:, DAY], turn = np.take(days, turn), (turn + 1) // 2
+    if agent.symbols > 1:
+        now[:, SYMBOL] = -turn % agent.symbols
     return rows
 
 

@@ -51,7 +51,7 @@ class Deployment:
                 f"The run's name, {self.name!r}, can't be part of an MQL5 name. "
                 "Restore summary.json from a copy, or train again."
             )
-        if self.contract.whole_steps(self.rules.max_lots) >= MOST_LOT_STEPS:
+        if self.contract.whole_steps(self.rules.max_lots or 0) >= MOST_LOT_STEPS:
             raise UserError(
                 f"--max-lots {self.rules.max_lots:g} is more steps of {self.contract.lot_step:g} "
                 f"lots than an EA can count, {MOST_LOT_STEPS:,}. Lower it."
@@ -71,7 +71,7 @@ def literal(value: bool | int | float | str) -> str:
 
 def resource_path(deployment: Deployment, models: Models, role: str) -> tuple[str, str]:
     """A folder and a file, from the run's header. Unique in an EA, and within 63 characters."""
-    return models.sha256()[:16], file_name(deployment.contract.symbol, deployment.inputs, role)
+    return models.sha256()[:16], file_name(deployment.name[:-9], deployment.inputs, role)
 
 
 def self_test(spec: InputSpec, models: Models) -> tuple[list[float], list[float]]:
@@ -97,7 +97,7 @@ def run_header(deployment: Deployment, models: Models) -> str:
         "simulated": deployment.simulated,
         "tested_drawdown": abs(float(deployment.tested_drawdown)),
         "units_per_lot": contract.units_per_lot,
-        "allowed_steps": contract.whole_steps(deployment.rules.max_lots),
+        "allowed_steps": contract.whole_steps(deployment.rules.max_lots or 0),
         "row_size": spec.row_size,
         "now_fields": spec.now_fields,
         "is_daily": spec.is_daily,

@@ -28,7 +28,7 @@ def probe_rows(spec: InputSpec) -> Singles:
             feed.key: _further_bars(rng, feed, len(bars), days, price, digits)
             for feed in spec.feeds[2:]
         }
-        rows = Rows(spec, bars, day_bars, other_bars=more)
+        rows = Rows(spec, bars, day_bars, other_bars=more, by_risk=spec.has_days and digits < 5)
         for bar in range(spec.window_bars, len(bars), stride):
             held_steps = int(rng.choice([-100, -37, 0, 8, 100]))
             ordinary = rows.at(bar, held_steps, ALLOWED_STEPS)[0]

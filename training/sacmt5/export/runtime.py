@@ -92,11 +92,10 @@ def file_name(symbol: str, spec: InputSpec, role: str) -> str:
 
 def actor_policy(actor: Model, market: Market, *, noise_seed: int | None = None) -> Policy:
     """What the EA does on each bar. With a seed it samples; without, it is deterministic."""
-    rows, allowed_steps = market.rows, market.allowed_steps
-    rng = np.random.default_rng(noise_seed)
+    rows, rng = market.rows, np.random.default_rng(noise_seed)
 
     def policy(bar: int, held_steps: int) -> int:
-        row = rows.at(bar, held_steps, allowed_steps)
+        row = rows.at(bar, held_steps, allowed_steps := int(market.allowed_steps[bar]))
         if noise_seed is not None:
             row[0, market.inputs.places.noise] = rng.standard_normal(NOISE_SLOTS)
         if not math.isfinite(position := float(actor(row)[0])):

@@ -5,8 +5,9 @@ there: the plans are made once, in batches, and only the small rest is asked abo
 """
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -15,154 +16,126 @@ from numpy.typing import NDArray
 
 from sacmt5.export.runtime import Model, actor_policy
 from sacmt5.inputs.spec import NOISE_SLOTS, Singles
+from sacmt5.market.bands import EDGE_STEPS
 from sacmt5.market.market import Market
-from sacmt5.market.policies import BandPolicy, Policy
+from sacmt5.market.policies import BandPolicy, Policy, replay
+from sacmt5.market.portfolio import Portfolio
 from sacmt5.progress import Progress, silent
 
 PLAN = "plan"
 """The tensor at the cut. Only an actor that keeps to a band has one of this name."""
 FOLD_DAYS = "fold_days"
 """A model with this property takes many rows at once, if none of these days parts them."""
-ROWS_AT_ONCE, STRETCHES = 256, 32
-UNROUNDED_STEPS = 2**20
-BATCH_ROUNDING = 3e-4
-"""A batch adds in another order than one row does. This is the most that it moves a position."""
+ROWS_AT_ONCE, STRETCHES, SHORTEST_STRETCH = 256, 32, 500
+BATCH_ROUNDING = 1e-4
+"""A batch adds in another order than one row does. This is the most that it moves an edge."""
 
 Indices = NDArray[np.intp]
 
 
 class Policies(Protocol):
-    """One actor's, on the bars of one test."""
+    """One actor's, on the bars of one market. That may come again with other `sizes`."""
 
-    def exact(self) -> Policy: ...
+    def exact(self, market: Market) -> Policy: ...
 
-    def sized(self, market: Market) -> Policy:
-        """At this market's `max_lots`. It may differ from the EA by a lot step now and then."""
-
-    def sampled(self, seed: int) -> Policy: ...
+    def sampled(self, market: Market, seed: int) -> Policy: ...
 
 
-def policies_of(actor: Model, market: Market, bars: range, progress: Progress = silent) -> Policies:
+def policies_of(
+    actor: Model, markets: Portfolio, bars: Sequence[range], progress: Progress = silent
+) -> list[Policies]:
+    """For each symbol, on its own bars."""
     proto = onnx.load_model_from_string(actor.content)
-    if any(PLAN in node.output for node in proto.graph.node):
-        return _Staged(proto, market, bars, progress)
-    return _BarByBar(actor, market)
+    if not any(PLAN in node.output for node in proto.graph.node):
+        return [_BarByBar(actor)] * len(markets)
+    stages, found = _Stages(proto), list[Policies]()
+    for market, own in zip(markets, bars, strict=True):
+        progress("Testing the exported policy", len(found), len(markets))
+        found.append(_Staged(stages, own, stages.plans(market, np.array(own))))
+    return found
 
 
+@dataclass(frozen=True)
 class _BarByBar:
-    def __init__(self, actor: Model, market: Market) -> None:
-        self._actor, self._market = actor, market
+    actor: Model
 
-    def exact(self) -> Policy:
-        return self.sized(self._market)
+    def exact(self, market: Market) -> Policy:
+        return actor_policy(self.actor, market)
 
-    def sized(self, market: Market) -> Policy:
-        return actor_policy(self._actor, market)
-
-    def sampled(self, seed: int) -> Policy:
-        return actor_policy(self._actor, self._market, noise_seed=seed)
+    def sampled(self, market: Market, seed: int) -> Policy:
+        return actor_policy(self.actor, market, noise_seed=seed)
 
 
-class _Staged:
-    def __init__(
-        self, proto: onnx.ModelProto, market: Market, bars: range, progress: Progress
-    ) -> None:
-        self._market, self._bars, self._progress = market, np.array(bars), progress
-        [row], [output] = (
+class _Stages:
+    def __init__(self, proto: onnx.ModelProto) -> None:
+        [self._row], [output] = (
             [port.name for port in ports] for ports in (proto.graph.input, proto.graph.output)
         )
-        self._head, self._tail = _part(proto, [row], PLAN), _part(proto, [row, PLAN], output)
-        self._row, properties = row, {one.key: one.value for one in proto.metadata_props}
-        self._fold_days = properties.get(FOLD_DAYS)
+        self._head = _part(proto, [self._row], PLAN)
+        self._tail = _part(proto, [self._row, PLAN], output)
+        self._fold_days = {one.key: one.value for one in proto.metadata_props}.get(FOLD_DAYS)
 
-    def exact(self) -> Policy:
-        allowed, plans = self._market.allowed_steps, self._plans
-        if self._fold_days is not None:
-            steps = self._unrounded * allowed
-            is_near_half = np.abs(steps - np.rint(steps)) > 0.5 - BATCH_ROUNDING * allowed
-            doubted, plans = np.flatnonzero(is_near_half.any(axis=0)), plans.copy()
-            if len(doubted):
-                plans[doubted] = self._planned(self._bars[doubted], at_once=False)
-        return self._policy(self._edges(plans, allowed) * allowed)
-
-    def sized(self, market: Market) -> Policy:
-        return self._policy(self._unrounded * market.allowed_steps)
-
-    def sampled(self, seed: int) -> Policy:
-        """Stretches are walked side by side. A bar is asked again if another position is held."""
-        market, count, first = self._market, len(self._bars), int(self._bars[0])
-        noises = np.random.default_rng(seed).standard_normal((count, NOISE_SLOTS))
-
-        def targets(places: Indices, held_steps: Indices) -> Indices:
-            rows = market.rows.many(first + places, held_steps, market.allowed_steps)
-            rows[:, market.inputs.places.noise] = noises[places]
-            wanted = self._targets(rows, self._plans[places]).astype(float) * market.allowed_steps
-            return np.where(market.frozen[first + places], held_steps, np.rint(wanted).astype(int))
-
-        guessed, answered = np.zeros((2, count), np.intp)
-        stretch = -(-count // STRETCHES)
-        for step in range(stretch):
-            places = np.arange(step, count, stretch)
-            guessed[places] = answered[places - 1] if step else 0
-            answered[places] = targets(places, guessed[places])
-
-        def policy(bar: int, held_steps: int) -> int:
-            if held_steps == guessed[bar - first]:
-                return int(answered[bar - first])
-            return int(targets(np.array([bar - first]), np.array([held_steps]))[0])
-
-        return policy
-
-    @cached_property
-    def _plans(self) -> Singles:
-        """The bars at which the policy isn't asked have none."""
-        asked = np.flatnonzero(~self._market.frozen[self._bars])
-        made = self._planned(
-            self._bars[asked] if len(asked) else self._bars[:1], at_once=self._fold_days is not None
-        )
-        plans = np.zeros((len(self._bars), made.shape[1]), np.float32)
+    def plans(self, market: Market, bars: Indices) -> Singles:
+        """Each trades as the EA's does. The bars at which the policy isn't asked have none."""
+        asked, at_once = np.flatnonzero(~market.frozen[bars]), self._fold_days is not None
+        made = self._planned(market, bars[asked] if len(asked) else bars[:1], at_once=at_once)
+        plans = np.zeros((len(bars), made.shape[1]), np.float32)
         plans[asked] = made
+        edges = plans[:, :2] * EDGE_STEPS
+        is_near_half = np.abs(edges - np.rint(edges)) > 0.5 - BATCH_ROUNDING * EDGE_STEPS
+        if at_once and len(doubted := np.flatnonzero(is_near_half.any(axis=1))):
+            plans[doubted] = self._planned(market, bars[doubted], at_once=False)
         return plans
 
-    @cached_property
-    def _unrounded(self) -> NDArray[np.float64]:
-        return self._edges(self._plans, UNROUNDED_STEPS)
+    def targets(self, rows: Singles, plans: Singles) -> Singles:
+        targets: Singles = self._tail.session.run(None, {self._row: rows, PLAN: plans})[0][:, 0]
+        return targets
 
-    def _planned(self, bars: Indices, *, at_once: bool) -> Singles:
+    def _planned(self, market: Market, bars: Indices, *, at_once: bool) -> Singles:
         def plan(part: Indices) -> Singles:
-            rows = self._market.rows.many(part, 0, 1)
+            rows = market.rows.many(part, 0, 1)
             batches = [rows] if at_once else rows[:, None]
             return np.concatenate(
                 [self._head.session.run(None, {self._row: one})[0] for one in batches]
             )
 
         fold_days = np.array((self._fold_days or "").split(), "datetime64[D]")
-        fold_starts = np.searchsorted(self._market.decision_days[bars], fold_days)
+        fold_starts = np.searchsorted(market.decision_days[bars], fold_days)
         cuts = np.union1d(fold_starts, range(0, len(bars), ROWS_AT_ONCE))
-        parts, plans = [part for part in np.split(bars, cuts) if len(part)], list[Singles]()
         with ThreadPoolExecutor(os.cpu_count()) as cores:  # onnxruntime lets go of the interpreter.
-            for made in cores.map(plan, parts):
-                self._progress("Testing the exported policy", len(plans), len(parts))
-                plans.append(made)
-        return np.concatenate(plans)
+            return np.concatenate(list(cores.map(plan, filter(len, np.split(bars, cuts)))))
 
-    def _edges(self, plans: Singles, allowed_steps: int) -> NDArray[np.float64]:
-        """Where a full short is taken, and a full long: shape (2, bars), in -1..1."""
-        edges, held = np.empty((2, len(plans))), self._market.inputs.places.held
-        for first in range(0, len(plans), ROWS_AT_ONCE):
-            part = slice(first, first + ROWS_AT_ONCE)
-            rows = self._market.rows.many(self._bars[part], 0, allowed_steps)
+
+@dataclass(frozen=True)
+class _Staged:
+    stages: _Stages
+    bars: range
+    plans: Singles
+
+    def exact(self, market: Market) -> Policy:
+        """Its edges are where a full short is taken, and a full long."""
+        edges, held = np.empty((2, len(self.bars))), market.inputs.places.held.start
+        for first in range(0, len(self.bars), ROWS_AT_ONCE):
+            bars = np.array(self.bars[part := slice(first, first + ROWS_AT_ONCE)])
+            rows = market.rows.bare(bars, 0, allowed_steps := market.allowed_steps[bars])
             for edge, side in zip(edges, (-1, 1), strict=True):
                 rows[:, held] = side * allowed_steps
-                edge[part] = self._targets(rows, plans[part])
-        return edges
+                edge[part] = self.stages.targets(rows, self.plans[part]) * allowed_steps
+        return BandPolicy(edges[0], edges[1], self.bars.start)
 
-    def _targets(self, rows: Singles, plans: Singles) -> Singles:
-        targets: Singles = self._tail.session.run(None, {self._row: rows, PLAN: plans})[0][:, 0]
-        return targets
-
-    def _policy(self, edge_steps: NDArray[np.float64]) -> Policy:
-        return BandPolicy(edge_steps[0], edge_steps[1], int(self._bars[0]))
+    def sampled(self, market: Market, seed: int) -> Policy:
+        """Stretches are walked side by side, each from flat, and the rules don't feed back."""
+        rng = np.random.default_rng([seed, market.inputs.symbol_index])
+        noises = rng.standard_normal((count := len(self.bars), NOISE_SLOTS))
+        targets, stretch = np.zeros(count), max(-(-count // STRETCHES), SHORTEST_STRETCH)
+        for step in range(min(stretch, count)):
+            places = np.arange(step, count, stretch)
+            bars, held_steps = self.bars.start + places, targets[places - 1] if step else 0
+            rows = market.rows.bare(bars, held_steps, allowed_steps := market.allowed_steps[bars])
+            rows[:, market.inputs.places.noise] = noises[places]
+            wanted = np.rint(self.stages.targets(rows, self.plans[places]) * allowed_steps)
+            targets[places] = np.where(market.frozen[bars], held_steps, wanted)
+        return replay(targets, self.bars.start)
 
 
 def _part(whole: onnx.ModelProto, inputs: list[str], output: str) -> Model:

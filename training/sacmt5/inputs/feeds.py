@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from sacmt5.history.bars import Bars, Times
+from sacmt5.history.bars import Bars, Floats, Times
 from sacmt5.history.clock import STANDARD, Clock
 from sacmt5.history.resampling import as_bars, bar_opens, resampled, server_rows
 from sacmt5.history.timeframes import D1, TIMEFRAMES
@@ -52,12 +52,12 @@ def bar_table(bars: Bars) -> Singles:
     return np.stack(fields, axis=1).astype(np.float32)
 
 
-def now_table(opens: Times) -> Singles:
+def now_table(opens: Times, symbol_index: int, sized_for: Floats | float) -> Singles:
     time = pd.DatetimeIndex(opens)
     day = opens.astype("datetime64[D]").astype(np.int64)
     hour = time.hour + time.minute / 60
     fields = (hour, time.day_of_week, time.day, time.days_in_month - time.day, day)
-    return np.stack(fields, axis=1).astype(np.float32)
+    return np.stack(np.broadcast_arrays(*fields, symbol_index, sized_for), axis=1, dtype=np.float32)
 
 
 def feed_dates(spec: InputSpec, bars: Bars, clock: Clock) -> Times:

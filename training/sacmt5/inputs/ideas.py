@@ -26,7 +26,7 @@ def named(pairs: Iterable[str]) -> dict[str, str]:
     return features
 
 
-def with_features(spec: InputSpec, texts: Mapping[str, str], traded: str) -> InputSpec:
+def with_features(spec: InputSpec, texts: Mapping[str, str], traded: str | None) -> InputSpec:
     """With these features, not yet scaled, and with feeds that are long enough for them."""
     if len(texts) > MOST_FEATURES:
         raise UserError(

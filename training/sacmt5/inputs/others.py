@@ -19,12 +19,12 @@ from sacmt5.inputs.spec import LONGEST_SILENCE_DAYS, FeedKey, InputSpec, symbol_
 FEWEST_SHARED_DAYS = 7
 
 
-def aligned(history: History) -> History:
+def aligned(history: History, *, in_basket: bool = False) -> History:
     """With its other symbols on its timeframe and clock, and only the dates that all of them have.
 
-    It must be `at` its timeframe already.
+    It must be `at` its timeframe already. A basket may read one of its own symbols.
     """
-    _require_distinct(history)
+    _require_distinct(history.others if in_basket else (history, *history.others))
     others = tuple(_like(history, other) for other in history.others)
     for other in others:
         history = _within(history, other)
@@ -81,9 +81,9 @@ def known_at(feeds: FeedBars, time: np.datetime64, day: np.datetime64) -> FeedBa
     }
 
 
-def _require_distinct(history: History) -> None:
-    seen = {identify(history.symbol).market}
-    for other in history.others:
+def _require_distinct(histories: Sequence[History]) -> None:
+    seen = set()
+    for other in histories:
         if (market := identify(other.symbol).market) in seen:
             raise UserError(
                 f"--with gives {other.symbol}, which the run has already. Give each symbol once, "

@@ -2,6 +2,7 @@
 
     for each feed, its bars x (open, high, low, close, hour, weekday), oldest first
     hour, weekday, day of the month, days left in it, days since 1970    of the bar that is opening
+    symbol, sized for      its index in the run; the daily deviation that set its size, or 0
     held, allowed          in lot steps; held is negative when short
     NOISE_SLOTS x noise    standard normal draws, or zeros for the deterministic policy
 
@@ -22,7 +23,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from sacmt5.errors import UserError
 from sacmt5.history.markets import identify
@@ -35,8 +36,8 @@ FeedKey = tuple[str | None, TimeframeName]
 
 BAR_FIELDS = 6
 OPEN, HIGH, LOW, CLOSE, HOUR, WEEKDAY = range(BAR_FIELDS)
-NOW_FIELDS = 5
-NOW_HOUR, NOW_WEEKDAY, DAY_OF_MONTH, DAYS_LEFT, DAY = range(NOW_FIELDS)
+NOW_FIELDS = 7
+NOW_HOUR, NOW_WEEKDAY, DAY_OF_MONTH, DAYS_LEFT, DAY, SYMBOL, SIZED_FOR = range(NOW_FIELDS)
 NOISE_SLOTS = 3
 
 LONGEST_MOVE_BARS = 232
@@ -91,12 +92,12 @@ class Feed(Record):
 
 
 class Feature(Record):
-    """A user's own input: (the expression's value - centre) / scale."""
+    """A user's own input: (the expression's value - centre) / scale, by the traded symbol."""
 
     name: str
     expression: str
-    centre: float = 0
-    scale: float = Field(default=1, gt=0)
+    centres: tuple[float, ...] = (0,)
+    scales: tuple[PositiveFloat, ...] = (1,)
 
 
 class Parts(NamedTuple):
@@ -122,7 +123,9 @@ class InputSpec(Record):
     """Those of the other symbols whose weekend bars count."""
     features: tuple[Feature, ...] = ()
     traded: str | None = None
-    """The traded symbol, since features may name it. It is unset without them."""
+    """The traded symbol, since features may name it. It is unset without them, and in a basket."""
+    symbol_index: int = Field(default=0, ge=0)
+    """Each of a basket's symbols has a spec of its own, and all have one `layout`."""
     now_fields: int = Field(default=NOW_FIELDS, ge=2, le=NOW_FIELDS)
     first_day: date | None = None
     """Of the run's history. The EA may have older days, and leaves them out as training had to."""
@@ -256,10 +259,9 @@ class InputSpec(Record):
 
     @property
     def layout(self) -> Self:
-        """Without the dates and sessions, which the models don't depend on."""
-        return self.model_copy(
-            update={"first_day": None, "rebuilt_from": None, "weekend_symbols": ()}
-        )
+        """Without the dates, the sessions and the index, which the models don't depend on."""
+        dates = {"first_day": None, "rebuilt_from": None}
+        return self.model_copy(update={**dates, "weekend_symbols": (), "symbol_index": 0})
 
     @property
     def label(self) -> str:

@@ -15,11 +15,13 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from sacmt5.history.bars import Floats
 from sacmt5.market import limits, trading
 from sacmt5.market.policies import full_position, into_band, told_steps
 from sacmt5.market.records import Records
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Rows = NDArray[np.intp]
 
 CALLED: set[Any] = {into_band, told_steps, full_position}.union(
     *(filter(inspect.isfunction, vars(module).values()) for module in (limits, trading))
@@ -42,36 +44,81 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def open_bar(account: Records, bars: Records, books: Records, index: int) -> int:
-    """Returns the lot steps still held."""
-    trading.open_bar(account[0], bars[index], books[index])
-    return account[0].steps  # type: ignore[no-any-return]
+def open_bars(account: Records, states: Records, bars: Records, books: Records, now: Rows) -> None:
+    """`now` are the rows of the bars that open at one time."""
+    for row in now:
+        trading.open_bar(states[bars[row].symbol], bars[row], books[row])
+        books[row].target_steps = states[bars[row].symbol].steps
+    if account[0].is_on:
+        limits.watch_open(account[0], bars[now[0]].limit_day, _equity(account, states))
 
 
 @_compiled
-def trade(
-    account: Records, bars: Records, books: Records, index: int, target: int
-) -> tuple[int, float]:
-    """Returns the lot steps held from the open, and the bar's profit after charges."""
-    trading.trade(account[0], bars[index], books[index], target)
-    return books[index].steps, books[index].net
+def trade_bars(account: Records, states: Records, bars: Records, books: Records, now: Rows) -> None:
+    """To the targets that the books hold by now."""
+    limit = account[0]
+    for row in now:
+        trading.trade(states[bars[row].symbol], bars[row], books[row], limit.halted)
+    if limit.is_on:
+        limits.watch(limit, _equity(account, states))
+    for row in now:
+        trading.close_bar(states[bars[row].symbol], bars[row], books[row], limit.halted)
+    if limit.is_on:
+        limits.watch(limit, _equity(account, states))
+    for row in now:
+        books[row].halted, books[row].day_loss = limit.halted, limit.day_loss
+        books[row].lowest_equity = limit.lowest_equity
 
 
 @_compiled
-def hold(account: Records, steps: int, bid: float) -> None:
-    trading.hold(account[0], steps, bid)
+def hold(states: Records, steps: int, bid: float) -> None:
+    trading.hold(states[0], steps, bid)
 
 
 @_compiled
 def follow_bands(
-    account: Records, bars: Records, books: Records, edges: NDArray[np.int64], full_steps: int
+    account: Records,
+    states: Records,
+    bars: Records,
+    books: Records,
+    by_time: Rows,
+    starts: Rows,
+    edges: NDArray[np.int64],
 ) -> None:
-    """Every bar in turn. With `full_steps`, only the direction is traded, at that size."""
-    virtual_steps = 0
-    for index in range(len(bars)):
-        target = held = open_bar(account, bars, books, index)
-        if not bars[index].frozen:
-            told = told_steps(virtual_steps, held) if full_steps else held
-            virtual_steps = into_band(told, edges[index, 0], edges[index, 1])
-            target = full_position(virtual_steps, full_steps) if full_steps else virtual_steps
-        trade(account, bars, books, index, target)
+    """Every time in turn. Each one's rows lie in `by_time`, from one of `starts` to the next."""
+    for time in range(len(starts) - 1):
+        now = by_time[starts[time] : starts[time + 1]]
+        open_bars(account, states, bars, books, now)
+        for row in now:
+            bar, state, low, high = (
+                bars[row],
+                states[bars[row].symbol],
+                edges[row, 0],
+                edges[row, 1],
+            )
+            if bar.frozen:
+                continue
+            if state.only_direction:
+                told = told_steps(state.virtual_steps, state.steps)
+                state.virtual_steps = into_band(told, low, high)
+                books[row].target_steps = full_position(state.virtual_steps, bar.allowed_steps)
+            else:
+                books[row].target_steps = into_band(state.steps, low, high)
+        trade_bars(account, states, bars, books, now)
+
+
+@_compiled
+def follow(edges: Floats) -> Floats:
+    """From flat, into each low and high in turn."""
+    positions, held = np.empty(len(edges)), 0.0
+    for row in range(len(edges)):
+        positions[row] = held = into_band(held, edges[row, 0], edges[row, 1])
+    return positions
+
+
+@_compiled
+def _equity(account: Records, states: Records) -> float:
+    equity: float = account[0].deposit
+    for state in states:
+        equity += state.shown
+    return equity

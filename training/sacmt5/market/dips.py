@@ -54,12 +54,24 @@ def dipped_hours(bars: Bars) -> Hours:
     return tuple(sorted(hours))
 
 
-def later_guards(bars: Bars, first_hours: Hours, days: Sequence[date]) -> Guards:
-    """From each of these days: the first fold's hours, and those that the bars before it show."""
-    shown = (dipped_hours(bars[bars.time < np.datetime64(day)]) for day in days)
-    hours = [tuple(sorted({*first_hours, *more})) for more in shown]
-    changes = zip(days, hours, [first_hours, *hours], strict=False)
-    return tuple((day, new) for day, new, old in changes if new != old)
+def guards(
+    bars: Sequence[Bars], first_days: Sequence[date], fold_days: Sequence[date]
+) -> tuple[Hours, Guards]:
+    """The first fold's hours. Then, from each later fold's day, those and any that it found.
+
+    One set serves all the symbols. Each has a say from its own one of `first_days`.
+    """
+
+    def shown(day: date) -> set[int]:
+        trading = (one for one, first in zip(bars, first_days, strict=True) if first <= day)
+        return {
+            hour for one in trading for hour in dipped_hours(one[one.time < np.datetime64(day)])
+        }
+
+    first_hours = tuple(sorted(shown(fold_days[0])))
+    hours = [tuple(sorted({*first_hours, *shown(day)})) for day in fold_days[1:]]
+    changes = zip(fold_days[1:], hours, [first_hours, *hours], strict=False)
+    return first_hours, tuple((day, new) for day, new, old in changes if new != old)
 
 
 def is_guarded(hours: Hours) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from sacmt5.inputs.spec import Singles
 from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.features import LIMIT, observed
 from sacmt5.market.market import Market
-from sacmt5.market.reward import money_unit, risk_penalty
+from sacmt5.market.reward import risk_penalty, unit_in_price
 from sacmt5.market.scaling import Scaling
 from sacmt5.market.simulator import Account, Policy
 
@@ -35,7 +35,9 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
         self.scaling = Scaling(usual_volatility=usual.tolist(), guarded_hours=market.guarded_hours)
         self.seen = feature_history(market, usual)
         self.features: Singles = np.asarray(observed(self.seen))
-        self._unit = money_unit(market, float(usual.mean()))
+        self._allowed = market.allowed_steps.clip(1)
+        full_lots = self._allowed * market.contract.lot_step
+        self._unit = unit_in_price(market, usual) * full_lots * market.money_per_price_per_lot
         self._starts = market.first_bar + np.flatnonzero(
             ~market.frozen[market.first_bar : end_bar - 1]
         )
@@ -57,13 +59,11 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
         return self.observe(self.bar, 0), {}
 
     def step(self, action: Singles) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
-        wanted = round(self._position(action) * self.market.allowed_steps)
+        wanted = round(self._position(action) * self._allowed[self.bar])
         first, money, penalty = self.bar, 0.0, 0.0
         while self.bar == first or (self.market.frozen[self.bar] and self.bar < self._cut_off_bar):
             entry = self._account.step(self.bar, lambda bar, held_steps: wanted)
-            risk = (
-                entry.steps / self.market.allowed_steps * float(self.seen.volatility[self.bar, 0])
-            )
+            risk = entry.steps / self._allowed[self.bar] * float(self.seen.volatility[self.bar, 0])
             money, penalty = money + entry.net, penalty + risk_penalty(risk, self.risk_aversion)
             self.bar += 1
         reward = float(money / self._unit[first] - penalty / self.market.bars_a_decision)
@@ -71,12 +71,13 @@ class MarketEnv(gymnasium.Env[Singles, Singles]):
         return self.observe(self.bar, self._account.steps), reward, False, cut_off, {"money": money}
 
     def observe(self, bar: int, held_steps: int) -> Singles:
-        return np.append(self.features[bar], np.float32(held_steps / self.market.allowed_steps))
+        held = max(-1, min(held_steps / self._allowed[bar], 1))
+        return np.append(self.features[bar], np.float32(held))
 
     def as_policy(self, position: Callable[[Singles], Any]) -> Policy:
         """For the simulator, on any of the market's bars."""
-        asked, allowed_steps = self.as_position(position), self.market.allowed_steps
-        return lambda bar, held: round(asked(bar, self.observe(bar, held)) * allowed_steps)
+        asked = self.as_position(position)
+        return lambda bar, held: round(asked(bar, self.observe(bar, held)) * self._allowed[bar])
 
     def as_position(self, position: Callable[[Singles], Any]) -> Callable[[int, Singles], float]:
         """From any bar and an observation of it, to the action as the environment reads it."""

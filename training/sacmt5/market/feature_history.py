@@ -1,9 +1,7 @@
 """The features at every bar of a market at once, and what scales them."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,10 +10,11 @@ from sacmt5.backend import tf
 from sacmt5.inputs.day import DayOfBars
 from sacmt5.inputs.feeds import Indices
 from sacmt5.inputs.measures import RANGE_PER_DEVIATION
-from sacmt5.inputs.spec import Feature, InputSpec, Singles
+from sacmt5.inputs.spec import InputSpec, Singles
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.features import Features, features, users_values
 from sacmt5.market.market import Market
+from sacmt5.market.portfolio import Portfolio
 
 BATCH_BARS = 512
 OUTLIERS = 0.005
@@ -39,18 +38,30 @@ def usual_volatility(market: Market, end_bar: int) -> Singles:
     return (shape / RANGE_PER_DEVIATION).astype(np.float32)
 
 
-def with_scaled_features(market: Market, end_bar: int) -> tuple[Market, dict[str, float]]:
-    """Its spec has the centre and scale of each of the user's features, before `end_bar`.
+def with_scaled_features(
+    markets: Portfolio, end_bars: Sequence[int]
+) -> tuple[tuple[Market, ...], dict[str, float]]:
+    """Their specs have the centre and scale of each of the user's features, before `end_bars`.
 
-    Also the value of each feature that never changed there.
+    Also the value of each feature that never changed there, on some symbol.
     """
-    spec, bars = market.inputs, np.arange(market.first_bar, end_bar)
-    bars, usual = bars[~market.frozen[bars]], usual_volatility(market, end_bar)
-    values = _in_batches(_users_values, market, bars, usual)[: len(bars)]
-    by_feature = list(zip(spec.features, values.T.astype(float), strict=True))
-    spec = spec.model_copy(update={"features": tuple(starmap(_scaled, by_feature))})
-    constants = {feature.name: x[0] for feature, x in by_feature if not np.ptp(x)}
-    return replace(market, inputs=spec), constants
+    spec, by_symbol = markets[0].inputs, []
+    for market, end_bar in zip(markets, end_bars, strict=True):
+        bars = np.arange(market.first_bar, end_bar)
+        bars, usual = bars[~market.frozen[bars]], usual_volatility(market, end_bar)
+        by_symbol.append(
+            _in_batches(_users_values, market, bars, usual)[: len(bars)].T.astype(float)
+        )
+    features, constants = [], dict[str, float]()
+    for feature, values in zip(spec.features, zip(*by_symbol, strict=True), strict=True):
+        centres, scales = zip(*map(_centre_and_scale, values), strict=True)
+        features.append(feature.model_copy(update={"centres": centres, "scales": scales}))
+        if stuck := [x[0] for x in values if not np.ptp(x)]:
+            constants[feature.name] = stuck[0]
+    specs = [one.inputs.model_copy(update={"features": tuple(features)}) for one in markets]
+    return tuple(
+        one.changed(inputs=own) for one, own in zip(markets, specs, strict=True)
+    ), constants
 
 
 def feature_history(market: Market, usual: Singles) -> Features:
@@ -62,14 +73,14 @@ def feature_history(market: Market, usual: Singles) -> Features:
     return Features(*(field[index] for field in _in_batches(_features, market, bars, usual)))
 
 
-def _scaled(feature: Feature, values: np.ndarray) -> Feature:
+def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
     low, high = np.quantile(values, [OUTLIERS, 1 - OUTLIERS])
     usual = values.clip(low, high) if low < high else values  # A rare event is no outlier.
     centre, scale = usual.mean(), usual.std() if np.ptp(usual) else 1.0
     # The sign of a change or of a distance means something, so such a feature keeps its zero.
     if low < 0 < high and abs(centre) < scale:
         centre, scale = 0.0, np.hypot(centre, scale)
-    return feature.model_copy(update={"centre": float(centre), "scale": max(float(scale), 1e-30)})
+    return float(centre), max(float(scale), 1e-30)
 
 
 def _in_batches(function: Any, market: Market, bars: Indices, usual: Singles) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sacmt5.backend import Tensor, ops
+from sacmt5.backend import Tensor, ops, tf
 from sacmt5.history.timeframes import D1, DAY_SECONDS, H1
 from sacmt5.inputs import measures
 from sacmt5.inputs.ideas import expressions
@@ -20,6 +20,8 @@ from sacmt5.inputs.spec import (
     LONGEST_MOVE_BARS,
     NOW_HOUR,
     NOW_WEEKDAY,
+    SIZED_FOR,
+    SYMBOL,
     WEEKDAY,
     YEAR_BARS,
     FeedKey,
@@ -54,7 +56,9 @@ class Features(NamedTuple):
     values: Tensor
     """One column for each of `feature_names`, each near zero with a deviation near one."""
     volatility: Tensor
-    """The forecast for the coming bar, as a multiple of the typical bar's."""
+    """The forecast for the coming bar, as a multiple of `typical_deviation`."""
+    regime: Tensor
+    """That deviation, as a multiple of the learning bars'. It is 1 where the size is fixed."""
     hour: Tensor
     weekday: Tensor
     month_place: Tensor
@@ -125,24 +129,35 @@ def features(
         if not is_users
     ]
     if spec.features:
-        centres, scales = np.array([(one.centre, one.scale) for one in spec.features], "f4").T
+        tables = np.array([(one.centres, one.scales) for one in spec.features], np.float32)
+        centres, scales = (lookup(table.T, now[:, SYMBOL]) for table in tables.swapaxes(0, 1))
         values.append((users_values(spec, windows, now, usual, guarded_hours) - centres) / scales)
 
     month_place = ops.zeros_like(now_hour)
     if spec.has_calendar:
         day, days_left = now[:, DAY_OF_MONTH, None], now[:, DAYS_LEFT, None]
         month_place = ops.where(day > MID_MONTH, 2 * MID_MONTH - days_left, day - 1)
-    volatility = window.level * lookup(usual, now_hour) / ops.mean(usual)
+    typical = typical_deviation(spec, now, usual)
+    volatility = window.level * lookup(usual, now_hour) / typical
     bar_row = 1 - ops.sign(window.close[:, -1:] - window.close[:, -2:-1])
     day_column = 1 - ops.sign(day_closes[:, :1] - day_closes[:, 1:2])
     return Features(
         values=ops.clip(ops.concatenate(values, axis=1), -LIMIT, LIMIT),
         volatility=ops.clip(volatility, *VOLATILITY_RANGE),
+        regime=typical / ops.mean(usual),
         hour=now_hour,
         weekday=now_weekday,
         month_place=month_place,
         state=3 * bar_row + day_column,
     )
+
+
+def typical_deviation(spec: InputSpec, now: Tensor, usual: Tensor) -> Tensor:
+    """Of a decision bar: what the size was set for, or the learning bars' where it is fixed."""
+    if spec.now_fields <= SIZED_FOR:
+        return 0 * now[:, :1] + ops.mean(usual)
+    sized_for = now[:, SIZED_FOR, None] * (spec.timeframe.hours / 24) ** 0.5
+    return tf.where(sized_for > 0, sized_for, ops.mean(usual))
 
 
 def users_values(

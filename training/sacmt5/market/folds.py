@@ -23,10 +23,14 @@ class Fold(NamedTuple):
     test: range
 
 
-def folds_of(market: Market, first_days: Sequence[date]) -> list[Fold]:
-    starts = [*map(market.first_bar_from, first_days), len(market.bars)]
+def folds_of(market: Market, fold_days: Sequence[date], first_day: date = date.min) -> list[Fold]:
+    """Those before `first_day`, when the symbol joins its basket, are empty."""
+    starts = [*map(market.first_bar_from, fold_days), len(market.bars)]
     return [
-        Fold(range(market.first_bar, start), range(start, end)) for start, end in pairwise(starts)
+        Fold(range(market.first_bar, start), range(start, end))
+        if day >= first_day
+        else Fold(range(0), range(0))
+        for day, (start, end) in zip(fold_days, pairwise(starts), strict=True)
     ]
 
 

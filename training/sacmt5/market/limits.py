@@ -12,6 +12,7 @@ MONEY_ROUNDING = 1e-6
 class LossLimits:
     """A record of the rules, and of the equity as they have seen it."""
 
+    is_on: bool
     deposit: float
     daily_loss_percent: float
     max_drawdown_percent: float

@@ -21,12 +21,16 @@ from sacmt5.inputs.others import known_at
 from sacmt5.inputs.spec import EPOCH, InputSpec
 from sacmt5.market.costs import Costs, completed, swaps
 from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours, follows_break, is_guarded
+from sacmt5.market.rates import RatePath
 from sacmt5.market.row import Rows
 from sacmt5.market.rules import Rules
+from sacmt5.market.sizing import WHOLE_RISK, Sizes, full_values
 from sacmt5.market.spreads import charged_spreads
 
 LONGEST_HOLIDAY_WEEKDAYS, LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS = 2, 7
 """Christmas; and the Chinese New Year. A longer gap is a hole in the file."""
+FINE_STEPS = 1009
+"""A prime, so that a position never falls halfway between two lot steps of another size."""
 
 
 class CostRates(NamedTuple):
@@ -78,7 +82,12 @@ class Market:
     spread_points: Floats
     """What a trade at each bar's open pays."""
     spread_assumed: NDArray[np.bool_]
-    cost_rates: CostRates
+    account_per_quote: Floats
+    """At each bar."""
+    rate_path: RatePath = ()
+    """Where that comes from. Without one it is the contract's."""
+    sizes: Sizes = WHOLE_RISK
+    """Unused where the rules fix the lots."""
     guarded_hours: Hours
     """Those whose closes the features step over. The first fold doesn't trade in them."""
     later_guards: Guards
@@ -91,7 +100,44 @@ class Market:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self.inputs, self.bars, self.days, self.clock, self.other_bars)
+        by_risk = self.rules.max_lots is None
+        return Rows(self.inputs, self.bars, self.days, self.clock, self.other_bars, by_risk=by_risk)
+
+    def changed(self, **fields: Any) -> "Market":
+        """`replace`, for fields that the rows don't depend on. They are slow to build."""
+        market = replace(self, **fields)
+        vars(market)["rows"] = self.rows
+        return market
+
+    def with_rules(self, **rules: Any) -> "Market":
+        """Any but `max_lots`."""
+        return self.changed(rules=self.rules.model_copy(update=rules))
+
+    def with_fine_steps(self) -> "Market":
+        """The same sizes, in lot steps too small to round a position."""
+        lot_step = self.contract.lot_step / FINE_STEPS
+        return self.changed(contract=self.contract.model_copy(update={"lot_step": lot_step}))
+
+    @cached_property
+    def money_per_price_per_lot(self) -> Floats:
+        return self.contract.units_per_lot * self.account_per_quote
+
+    @cached_property
+    def cost_rates(self) -> CostRates:
+        bars, contract, costs = self.bars, self.contract, self.costs
+        nights = _swap_nights(bars, contract) * ~self.before_hole
+        swap_long, swap_short = (
+            nights * (swap.fixed + swap.share_of_price * bars.close) * self.money_per_price_per_lot
+            for swap in swaps(costs, contract)
+        )
+        money_per_point = contract.point * self.money_per_price_per_lot
+        return CostRates(
+            half_spread_per_lot=self.spread_points / 2 * money_per_point,
+            commission_per_lot=np.full(len(bars), float(costs.commission_per_lot_per_side or 0)),
+            slippage_per_lot_squared=costs.slippage_points_per_lot * money_per_point,
+            swap_long_per_lot=swap_long,
+            swap_short_per_lot=swap_short,
+        )
 
     @cached_property
     def first_bar(self) -> int:
@@ -110,9 +156,8 @@ class Market:
     def first_bar_from(self, day: date) -> int:
         return int(np.searchsorted(self.decision_days, np.datetime64(day)))
 
-    def guarded_hours_after(self, end_bar: int) -> Hours:
-        """Of a fold that learned the bars before this one."""
-        later = [hours for day, hours in self.later_guards if self.first_bar_from(day) <= end_bar]
+    def guarded_hours_on(self, day: date) -> Hours:
+        later = [hours for first_day, hours in self.later_guards if first_day <= day]
         return later[-1] if later else self.guarded_hours
 
     def guarding(self, hours: Hours) -> "Market":
@@ -120,7 +165,7 @@ class Market:
         if (hours, ()) == (self.guarded_hours, self.later_guards):
             return self
         dipped = _dipped(self.bars, hours, ())
-        return replace(self, dipped=dipped, frozen=dipped)
+        return self.changed(dipped=dipped, frozen=dipped)
 
     @property
     def bars_a_decision(self) -> int:
@@ -133,19 +178,36 @@ class Market:
         return self.bars.late_open if has_finer else self.bars.close
 
     @property
-    def allowed_steps(self) -> int:
-        return self.contract.whole_steps(self.rules.max_lots)
+    def days_a_year(self) -> int:
+        return 365 if self.contract.trades_weekends else 260
+
+    @cached_property
+    def wanted_lots(self) -> Floats:
+        """A full position at each bar, before it is made whole lot steps."""
+        if self.rules.max_lots:
+            return np.asarray(self.allowed_steps * self.contract.lot_step, float)
+        return np.asarray(np.minimum(*self._lots_by_risk_and_cap))
+
+    @cached_property
+    def allowed_steps(self) -> NDArray[np.int64]:
+        """A full position at each bar. It is 0 where the risk doesn't reach half a step."""
+        if self.rules.max_lots:
+            return np.full(len(self.bars), self.contract.whole_steps(self.rules.max_lots))
+        by_risk, by_cap = np.divide(self._lots_by_risk_and_cap, self.contract.lot_step)
+        return np.asarray(np.minimum(np.floor(by_risk + 0.5), np.floor(by_cap)), np.int64)
 
     @property
-    def max_lots(self) -> float:
-        """`rules.max_lots` in whole lot steps."""
-        return self.allowed_steps * self.contract.lot_step
+    def _lots_by_risk_and_cap(self) -> tuple[Floats, Floats]:
+        yearly_deviation = self.rows.deviation * np.sqrt(self.days_a_year)
+        by_risk, by_cap = full_values(self.sizes, self.rules, self.decision_days, yearly_deviation)
+        lot_value = self.rows.last_day_close * self.money_per_price_per_lot
+        return by_risk / lot_value, by_cap / lot_value
 
-    @property
+    @cached_property
     def mid_open(self) -> Floats:
         return self.bars.open + self.spread_points * self.contract.point / 2
 
-    @property
+    @cached_property
     def moves(self) -> Floats:
         """What a position held from each bar's open makes, in price."""
         ends_at_close = self.before_hole | (np.arange(len(self.bars)) == len(self.bars) - 1)
@@ -154,7 +216,7 @@ class Market:
 
     def until(self, end_bar: int) -> "Market":
         """The same market, knowing nothing from that bar on."""
-        return open_market(
+        market = open_market(
             self.bars[:end_bar],
             days=self.days[self.days.time < self.dates[end_bar - 1]],
             other_bars=known_at(
@@ -170,6 +232,7 @@ class Market:
                 one for one in self.later_guards if self.first_bar_from(one[0]) < end_bar
             ),
         )
+        return replace(market, account_per_quote=self.account_per_quote[:end_bar], sizes=self.sizes)
 
 
 def open_market(
@@ -197,7 +260,7 @@ def open_market(
             f"rules.flat_over_weekend closes on Friday at 22:00, which {bars.timeframe.name} bars "
             "can't test. Leave it out, or use H1 bars with --timeframe H1 or D1."
         )
-    if contract.whole_steps(rules.max_lots) < 1:
+    if rules.max_lots and contract.whole_steps(rules.max_lots) < 1:
         raise UserError(
             f"--max-lots {rules.max_lots:g} is below the smallest order of {contract.symbol}, "
             f"{contract.lot_step:g} lots. Raise it."
@@ -205,20 +268,6 @@ def open_market(
     contract = _with_class(contract, bars)
     costs = completed(costs, contract)
     spreads, before_hole = charged_spreads(bars, contract, costs), _before_hole(bars, contract)
-    money_per_price = contract.money_per_price_per_lot
-    nights, each_bar = _swap_nights(bars, contract) * ~before_hole, np.ones(len(bars))
-    swap_long, swap_short = (
-        nights * (swap.fixed + swap.share_of_price * bars.close) * money_per_price
-        for swap in swaps(costs, contract)
-    )
-    money_per_point = contract.point * money_per_price
-    cost_rates = CostRates(
-        half_spread_per_lot=spreads.points / 2 * money_per_point,
-        commission_per_lot=each_bar * (costs.commission_per_lot_per_side or 0),
-        slippage_per_lot_squared=each_bar * costs.slippage_points_per_lot * money_per_point,
-        swap_long_per_lot=swap_long,
-        swap_short_per_lot=swap_short,
-    )
     dipped = _dipped(bars, guarded_hours, later_guards) & rules.rollover_guard
     return Market(
         bars=bars,
@@ -231,7 +280,7 @@ def open_market(
         rules=rules,
         spread_points=spreads.points,
         spread_assumed=spreads.assumed,
-        cost_rates=cost_rates,
+        account_per_quote=np.full(len(bars), contract.account_per_quote),
         guarded_hours=guarded_hours if rules.rollover_guard else (),
         later_guards=later_guards,
         dipped=dipped,

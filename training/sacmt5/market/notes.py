@@ -1,6 +1,6 @@
 """What a trader should know of how a market was set up, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from sacmt5.market.costs import BASIS_POINT
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.market import Market
 
-FEWEST_LOT_STEPS = 10
 GIVE_THE_SPREAD = (
     "Give your broker's average spread with --spread or --spread-bp, and any --commission, or use "
     "`sacmt5 pull`, which samples its ticks."
@@ -17,11 +16,6 @@ GIVE_THE_SPREAD = (
 
 def market_notes(market: Market) -> Iterator[str]:
     bars, contract, limit_bp = market.bars, market.contract, market.rules.max_spread_bp
-    if market.allowed_steps < FEWEST_LOT_STEPS:
-        yield (
-            f"{market.max_lots:g} lots is only {market.allowed_steps} lot steps, so "
-            f"sizes are coarse. --max-lots {FEWEST_LOT_STEPS * contract.lot_step:g} gives ten."
-        )
     spread_bp = market.spread_points * contract.point / bars.open / BASIS_POINT
     if market.spread_assumed.mean() > 0.01:
         yield (
@@ -44,6 +38,18 @@ def market_notes(market: Market) -> Iterator[str]:
             f"Holes in the bars, before which any position is closed: {market.before_hole.sum()}, "
             f"first after {first}."
         )
+
+
+def merged_notes(by_symbol: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each once, with the symbols that it is about unless it is about them all."""
+    owners: dict[str, list[str]] = {}
+    for symbol, notes in by_symbol.items():
+        for note in notes:
+            owners.setdefault(note, []).append(symbol)
+    return [
+        note if len(set(symbols)) == len(by_symbol) else f"{', '.join(symbols)}: {note}"
+        for note, symbols in owners.items()
+    ]
 
 
 def hours_in_words(hours: tuple[int, ...]) -> str:

@@ -1,14 +1,15 @@
 """Policies made from fixed targets, or from other policies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sacmt5.market.market import Market
 
+Number = TypeVar("Number", int, float)
 Policy = Callable[[int, int], int]
 """(index of the bar that is opening, lot steps held) -> lot steps wanted."""
 
@@ -28,8 +29,8 @@ class BandPolicy:
         self.first_bar = first_bar
 
     def __call__(self, bar: int, held_steps: int) -> int:
-        low, high = self.on(range(bar, bar + 1))[0].tolist()
-        return into_band(held_steps, low, high)
+        low, high = self.on(range(bar, bar + 1))[0]
+        return into_band(held_steps, int(low), int(high))
 
     def on(self, bars: range) -> NDArray[np.int64]:
         """The low and the high at each of those bars."""
@@ -45,16 +46,16 @@ class DirectionOnly:
     """See `direction_only`."""
 
     policy: Policy
-    allowed_steps: int
+    market: Market
     virtual_steps: int = 0
 
     def __call__(self, bar: int, held_steps: int) -> int:
         self.virtual_steps = self.policy(bar, told_steps(self.virtual_steps, held_steps))
-        return full_position(self.virtual_steps, self.allowed_steps)
+        return full_position(self.virtual_steps, int(self.market.allowed_steps[bar]))
 
 
-def into_band(held_steps: int, low: int, high: int) -> int:
-    return max(low, min(held_steps, high))
+def into_band(held: Number, low: Number, high: Number) -> Number:
+    return max(low, min(held, high))
 
 
 def told_steps(virtual_steps: int, held_steps: int) -> int:
@@ -75,23 +76,21 @@ def one_bar_late(target_steps: NDArray[Any], first_bar: int = 0) -> BandPolicy:
     return replay(np.r_[0, target_steps[:-1]], first_bar)
 
 
-def direction_only(policy: Policy, allowed_steps: int) -> Policy:
+def direction_only(policy: Policy, market: Market) -> Policy:
     """The wizard EA: a full position on the side that the policy wants. Good for one pass.
 
     The policy is told the steps that it last asked for, since it never learned to hold the full
     position that is really open. Once a rule has closed that position, it is told that it is flat.
     Simulate it on a market `without_guards`.
     """
-    return DirectionOnly(policy, allowed_steps)
+    return DirectionOnly(policy, market)
 
 
 def without_guards(market: Market) -> Market:
     """The same market with no stop and no spread limit."""
-    off = {"stop_loss_percent": 0.0, "max_spread_bp": 0.0}
-    return replace(market, rules=market.rules.model_copy(update=off))
+    return market.with_rules(stop_loss_percent=0.0, max_spread_bp=0.0)
 
 
 def without_halts(market: Market) -> Market:
     """The same market with loss limits that only watch, since a halt would cut a test short."""
-    off = {"daily_loss_percent": 0.0, "max_drawdown_percent": 0.0, "max_loss_percent": 0.0}
-    return replace(market, rules=market.rules.model_copy(update=off))
+    return market.with_rules(daily_loss_percent=0.0, max_drawdown_percent=0.0, max_loss_percent=0.0)

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from sacmt5.history.bars import Floats
+from sacmt5.inputs.spec import Singles
+from sacmt5.market.features import typical_deviation
 from sacmt5.market.market import Market
 
 
-def money_unit(market: Market, typical_volatility: float) -> Floats:
-    """At each bar, what a typical bar's move is worth to a full position."""
-    money_per_price = market.max_lots * market.contract.money_per_price_per_lot
-    return typical_volatility * market.mid_open * money_per_price
+def unit_in_price(market: Market, usual: Singles) -> Floats:
+    """At each bar, a typical bar's move."""
+    typical = typical_deviation(market.inputs, market.rows.now, usual)
+    return np.asarray(typical, np.float64)[:, 0] * market.mid_open
 
 
 def risk_penalty(deviation: Any, risk_aversion: Any) -> Any:

@@ -12,16 +12,21 @@ ACCOUNT_RULES = {
     "day_start_hour",
     "news_pause_minutes",
 }
-"""These change no trade of a run's test."""
+"""At one size, these change no trade of a run's test."""
+SIZE_RULES = {"risk_percent", "max_leverage", "max_lots"}
 
 
 class Rules(Record):
     """Sizes and safety rules. They are simulated, and they are the EA's defaults."""
 
-    max_lots: float = Field(default=0.1, gt=0, le=1_000_000)
-    """The size of a full position."""
+    risk_percent: float = Field(default=5.0, gt=0, le=100)
+    """The yearly volatility aimed for, as a share of the deposit."""
+    max_leverage: float = Field(default=20.0, gt=0, le=1000)
+    """The most that all the positions together may be worth, in deposits."""
+    max_lots: float | None = Field(default=None, gt=0, le=1_000_000)
+    """A fixed size for each symbol's full position, in place of those two."""
     deposit: float = Field(default=10_000, ge=0.01, le=10**14)
-    """In account money. Returns and loss limits are shares of it."""
+    """In account money. Risk, returns and loss limits are shares of it."""
     stop_loss_percent: float = Field(default=3.0, ge=0, lt=100)
     """The broker-side stop, as a share of the bid at which the position opened. 0 is none."""
     stop_pause_hours: int = Field(default=24, ge=0, le=1_000_000)

@@ -19,6 +19,11 @@ HOURLY_VOLATILITY = 9e-4
 BARS_A_YEAR = 52 * 5 * 24
 
 
+def is_simulated(symbol: str) -> bool:
+    """The demo's basket numbers them."""
+    return symbol.rstrip("0123456789") == SIMULATED
+
+
 def no_signal(past: Floats, hour: int) -> float:
     return 0.0
 
@@ -44,6 +49,7 @@ def simulate_bars(
     first_price: float = 1.1,
     digits: int = 5,
     spread_points: float = 8,
+    shared_shocks: Floats | float = 0,
 ) -> Simulation:
     """Weekday H1 bars with fat tails, busy and quiet hours, and volatility that wanders."""
     rng = np.random.default_rng(seed)
@@ -56,6 +62,7 @@ def simulate_bars(
     volatility = HOURLY_VOLATILITY * busy * np.exp(wander.to_numpy())
 
     scores, means = rng.standard_t(7, count) * math.sqrt(5 / 7), np.zeros(count)
+    scores = (scores + shared_shocks) / np.sqrt(1 + np.var(shared_shocks))
     for bar in range(1, count):
         means[bar] = signal(scores[:bar], hour[bar])
         scores[bar] += means[bar]
@@ -70,3 +77,19 @@ def simulate_bars(
         spread_points=np.full(count, float(spread_points)),
     )
     return Simulation(bars, means * volatility, volatility)
+
+
+def simulate_basket(symbols: int = 4, years: float = 6, seed: int = 0) -> list[Bars]:
+    """Correlated symbols that share a weaker `fading_move`. The last has a shorter history."""
+    shocks = np.random.default_rng([seed, symbols]).normal(0, 0.6, round(years * BARS_A_YEAR))
+    bars = [
+        simulate_bars(
+            lambda past, hour: 0.6 * fading_move(past, hour),
+            years=years,
+            seed=symbols * seed + index + 1,
+            first_price=1.1 + 0.1 * index,
+            shared_shocks=shocks,
+        ).bars
+        for index in range(symbols)
+    ]
+    return [*bars[:-1], bars[-1][len(shocks) // 3 :]]

@@ -1,12 +1,15 @@
-"""The one simulator: an account that trades a market's bars by the rules in trading.py."""
+"""The one simulator: an account that trades its markets' bars by the rules in trading.py."""
 
+from collections.abc import Sequence
 from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from sacmt5.history.bars import Times
 from sacmt5.history.timeframes import D1, HOUR_SECONDS
 from sacmt5.market.costs import BASIS_POINT
 from sacmt5.market.limits import HALT_NAMES, LossLimits
@@ -27,123 +30,175 @@ class Step(NamedTuple):
     net: float
 
 
-class Account:
-    """Trades the market's bars in order, each of them once, from flat."""
+class Leg(NamedTuple):
+    """One symbol's part in a pass."""
 
-    def __init__(
-        self, market: Market, *, last_bar: int, first_bar: int = 0, loss_limits: bool = False
-    ) -> None:
-        self.market, self.bars = market, range(first_bar, last_bar + 1)
-        self._state = opening_state(market, loss_limits)
-        self._bars = bar_records(market, self.bars, loss_limits)
-        self._entries = records(Entry, len(self.bars))
-        self._frozen = self._bars["frozen"]
+    market: Market
+    policy: Policy
+    bars: range
+
+
+class Account:
+    """Trades one market's bars in order, each of them once, from flat, with no loss limits."""
+
+    def __init__(self, market: Market, *, last_bar: int, first_bar: int = 0) -> None:
+        self.bars = range(first_bar, last_bar + 1)
+        self._desk = _Desk.of([market], [self.bars], loss_limits=False)
 
     @property
     def steps(self) -> int:
-        return int(self._state["steps"][0])
+        return int(self._desk.states["steps"][0])
 
     def step(self, bar: int, policy: Policy) -> Step:
-        """Trade at the bar's open, and hold to the next open, the stop or a loss limit."""
-        compiled, index = _compiled(), bar - self.bars.start
-        held = compiled.open_bar(self._state, self._bars, self._entries, index)
-        target = held if self._frozen[index] else round(policy(bar, held))
-        return Step(*compiled.trade(self._state, self._bars, self._entries, index, target))
+        """Trade at the bar's open, and hold to the next open or the stop."""
+        row = bar - self.bars.start
+        self._desk.step(np.array([row]), lambda _, held_steps: policy(bar, held_steps))
+        return Step(int(self._desk.books["steps"][row]), float(self._desk.books["net"][row]))
 
     def hold(self, steps: int, *, bid: float) -> None:
         """Take a position as given, at no charge."""
-        _compiled().hold(self._state, int(steps), float(bid))
-
-    def run(self, policy: Policy) -> None:
-        """Step through all the bars."""
-        inner, full_steps = policy, 0
-        if isinstance(policy, DirectionOnly):
-            inner, full_steps = policy.policy, policy.allowed_steps
-        if isinstance(inner, BandPolicy):
-            edges = inner.on(self.bars)
-            _compiled().follow_bands(self._state, self._bars, self._entries, edges, full_steps)
-        else:
-            for bar in self.bars:
-                self.step(bar, policy)
-
-    def books(self) -> pd.DataFrame:
-        """Indexed by time: `Entry`'s columns, and `position` as lots over maximum lots."""
-        entries, time = self._entries, self.market.bars.time[self.bars.start : self.bars.stop]
-        columns = {name: entries[name] for name in Entry.__annotations__} | {
-            "halted": pd.array(HALT_NAMES, "str").take(entries["halted"]),
-            "position": entries["steps"] / self.market.allowed_steps,
-        }
-        return pd.DataFrame(columns, index=pd.DatetimeIndex(time, name="time"))
+        machine_code().hold(self._desk.states, int(steps), float(bid))
 
 
 def simulate(
     market: Market, policy: Policy, bars: range, loss_limits: bool = False
 ) -> pd.DataFrame:
     """The books of one pass over the bars."""
-    account = Account(market, first_bar=bars[0], last_bar=bars[-1], loss_limits=loss_limits)
-    account.run(policy)
-    return account.books()
+    return simulate_together([Leg(market, policy, bars)], loss_limits)[0]
+
+
+def simulate_together(legs: Sequence[Leg], loss_limits: bool = False) -> list[pd.DataFrame]:
+    """Each symbol's books, on one account. Only its loss limits tie them to each other.
+
+    They are indexed by time, with `Entry`'s columns, and `position` as a share of a full one.
+    """
+    markets, policies, wanted = zip(*legs, strict=True)
+    desk = _Desk.of(markets, wanted, loss_limits)
+    by_time = np.argsort(desk.bars["seconds"], kind="stable")
+    starts = np.flatnonzero(np.diff(desk.bars["seconds"][by_time], prepend=np.nan, append=np.nan))
+    inner = (one.policy if isinstance(one, DirectionOnly) else one for one in policies)
+    if len(bands := [one for one in inner if isinstance(one, BandPolicy)]) == len(legs):
+        desk.states["only_direction"] = [isinstance(one, DirectionOnly) for one in policies]
+        edges = np.concatenate([one.on(bars) for one, bars in zip(bands, wanted, strict=True)])
+        machine_code().follow_bands(*desk, by_time, starts, edges)
+    else:
+        asked = [(policy, bar) for _, policy, bars in legs for bar in bars]
+        for now in np.split(by_time, starts[1:-1]):
+            desk.step(now, lambda row, held_steps: asked[row][0](asked[row][1], held_steps))
+    ends = np.cumsum(list(map(len, wanted)))[:-1]
+    return list(map(_books, markets, wanted, np.split(desk.books, ends)))
 
 
 @cache
-def _compiled() -> ModuleType:
+def machine_code() -> ModuleType:
     from sacmt5.market import compiled  # Late, so that only what simulates loads Numba.
 
     return compiled
 
 
-def opening_state(market: Market, loss_limits: bool) -> Records:
+class _Desk(NamedTuple):
+    """The records that the compiled rules work on. A row is one symbol's bar."""
+
+    limits: Records
+    states: Records
+    bars: Records
+    books: Records
+
+    @classmethod
+    def of(cls, markets: Sequence[Market], wanted: Sequence[range], loss_limits: bool) -> "_Desk":
+        rules, counts = markets[0].rules, list(map(len, wanted))
+        bars = records(Bar, sum(counts), symbol=np.repeat(range(len(counts)), counts))
+        for market, rows, part in zip(
+            markets, wanted, np.split(bars, np.cumsum(counts)[:-1]), strict=True
+        ):
+            _fill(part, market, rows)
+        if loss_limits:  # The EA trades them all on one server.
+            bars["limit_day"] = limit_days(markets[0], bars["seconds"].astype("datetime64[s]"))
+        levels = ("deposit", "equity", "day_equity", "peak_equity", "lowest_equity")
+        limits = records(
+            LossLimits,
+            is_on=loss_limits,
+            daily_loss_percent=rules.daily_loss_percent,
+            max_drawdown_percent=rules.max_drawdown_percent,
+            max_loss_percent=rules.max_loss_percent,
+            day=-1,
+            **dict.fromkeys(levels, rules.deposit * loss_limits),
+        )
+        states = records(State, len(markets))
+        for index, market in enumerate(markets):
+            states[index] = opening_state(market)[0]
+        return cls(limits, states, bars, records(Entry, len(bars)))
+
+    def step(self, now: NDArray[np.intp], policy: Policy) -> None:
+        """The rows of one time. `policy` is given a row in place of a bar."""
+        machine_code().open_bars(*self, now)
+        targets, frozen = self.books["target_steps"], self.bars["frozen"]
+        for row in now.tolist():
+            if not frozen[row]:
+                targets[row] = round(policy(row, int(targets[row])))
+        machine_code().trade_bars(*self, now)
+
+
+def _books(market: Market, bars: range, entries: Records) -> pd.DataFrame:
+    rows = slice(bars.start, bars.stop)
+    columns = {name: entries[name] for name in Entry.__annotations__} | {
+        "halted": pd.Categorical.from_codes(entries["halted"], pd.Index(HALT_NAMES)),
+        "position": (entries["steps"] / market.allowed_steps[rows].clip(1)).clip(-1, 1),
+    }
+    return pd.DataFrame(columns, index=pd.DatetimeIndex(market.bars.time[rows], name="time"))
+
+
+def opening_state(market: Market) -> Records:
     contract, rules = market.contract, market.rules
-    limits = records(
-        LossLimits,
-        daily_loss_percent=rules.daily_loss_percent,
-        max_drawdown_percent=rules.max_drawdown_percent,
-        max_loss_percent=rules.max_loss_percent,
-        day=-1,
-        **dict.fromkeys(
-            ("deposit", "equity", "day_equity", "peak_equity", "lowest_equity"), rules.deposit
-        ),
-    )
     return records(
         State,
         point=contract.point,
         lot_step=contract.lot_step,
-        money_per_price_per_step=contract.lot_step * contract.money_per_price_per_lot,
         stop_loss_percent=rules.stop_loss_percent,
         stop_pause_seconds=rules.stop_pause_hours * HOUR_SECONDS,
         # The EA pauses from the stop's hour, which a daily bar doesn't show.
         seconds_to_stop=D1.seconds / 2 if market.bars.timeframe == D1 else 0.0,
-        has_limits=loss_limits,
-        mid_equity=rules.deposit,
-        limits=limits if loss_limits else records(LossLimits),
     )
 
 
-def bar_records(market: Market, wanted: range, loss_limits: bool) -> Records:
-    part, rules, point = slice(wanted.start, wanted.stop), market.rules, market.contract.point
-    bars, spread = market.bars[part], market.spread_points[part] * point
+def limit_days(market: Market, times: Times) -> NDArray[np.int64]:
+    """The daily limit's day runs on the server's clock, from `day_start_hour`."""
+    server_seconds = market.clock.to_server(times).astype(np.int64)
+    return (server_seconds // HOUR_SECONDS - market.rules.day_start_hour) // 24
+
+
+def bar_records(market: Market, wanted: range) -> Records:
+    """One symbol's, as the rules read them."""
+    made = records(Bar, len(wanted))
+    _fill(made, market, wanted)
+    made["limit_day"] = limit_days(market, market.bars.time[wanted.start : wanted.stop])
+    return made
+
+
+def _fill(made: Records, market: Market, wanted: range) -> None:
+    part, rules, contract = slice(wanted.start, wanted.stop), market.rules, market.contract
+    bars, spread = market.bars[part], market.spread_points[part] * contract.point
     prices = (bars.open, bars.high, bars.low, bars.close)
-    made = records(
-        Bar,
-        len(wanted),
-        seconds=bars.time.astype(np.int64),
-        open=bars.open,
-        high=np.max(prices, axis=0),
-        low=np.min(prices, axis=0),
-        close=bars.close,
-        spread=spread,
-        move=market.moves[part],
-        frozen=market.frozen[part],
-        before_hole=market.before_hole[part],
-    )
+    columns = {
+        "seconds": bars.time.astype(np.int64),
+        "open": bars.open,
+        "high": np.max(prices, axis=0),
+        "low": np.min(prices, axis=0),
+        "close": bars.close,
+        "spread": spread,
+        "move": market.moves[part],
+        "money_per_price_per_step": contract.lot_step * market.money_per_price_per_lot[part],
+        "allowed_steps": market.allowed_steps[part],
+        "frozen": market.frozen[part],
+        "before_hole": market.before_hole[part],
+    }
+    for name, column in columns.items():
+        made[name] = column
     made["is_last"][-1] = True
     for name, rates in zip(CostRates._fields, market.cost_rates, strict=True):
         made["cost_rates"][name] = rates[part]
     if rules.max_spread_bp:
-        made["too_wide"] = spread > rules.max_spread_bp * BASIS_POINT * bars.open + point / 100
+        widest = rules.max_spread_bp * BASIS_POINT * bars.open + contract.point / 100
+        made["too_wide"] = spread > widest
     if rules.flat_over_weekend:
         made["weekend"] = bars.weekday * 24 + bars.hour >= FRIDAY * 24 + WEEKEND_FLAT_HOUR
-    if loss_limits:
-        server_seconds = market.clock.to_server(bars.time).astype(np.int64)
-        made["limit_day"] = (server_seconds // HOUR_SECONDS - rules.day_start_hour) // 24
-    return made

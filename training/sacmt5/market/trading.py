@@ -1,12 +1,12 @@
 """What happens on a bar: the EA's rules, in the EA's order.
 
 Positions are marked at the mid, and each trade pays half the spread. In total that is the same as
-buying at the ask and selling at the bid. Numba compiles these functions: see compiled.py.
+buying at the ask and selling at the bid. Numba compiles these functions: see compiled.py,
+which calls `open_bar`, `trade` and `close_bar` on every symbol, and watches the limits after each.
 """
 
 import numpy as np
 
-from sacmt5.market.limits import LossLimits, watch, watch_open
 from sacmt5.market.market import CostRates
 
 charges = CostRates.charges
@@ -15,6 +15,7 @@ charges = CostRates.charges
 class Bar:
     """A record of all that the rules read of one bar."""
 
+    symbol: int
     seconds: float
     open: float
     high: float
@@ -23,6 +24,8 @@ class Bar:
     spread: float
     move: float
     """What a position held from the open makes, in price."""
+    money_per_price_per_step: float
+    allowed_steps: int
     cost_rates: CostRates
     limit_day: int
     frozen: bool
@@ -33,22 +36,26 @@ class Bar:
 
 
 class State:
-    """A record of an account's terms, and of where it stands."""
+    """A record of one symbol's terms, and of where its position stands."""
 
     point: float
     lot_step: float
-    money_per_price_per_step: float
     stop_loss_percent: float
     stop_pause_seconds: float
     seconds_to_stop: float
     """How far into a bar its stop is taken to be hit."""
-    has_limits: bool
+    only_direction: bool
+    """Whatever the policy wants, a full position is taken on that side."""
 
     steps: int
     stop_price: float
     paused_until: float
-    mid_equity: float
-    limits: LossLimits
+    virtual_steps: int
+    """What the policy last wanted, where only its direction is traded."""
+    booked: float
+    """The profit so far, with the position at the mid."""
+    shown: float
+    """The same as a terminal shows it now, with a long at the bid and a short at the ask."""
 
 
 class Entry:
@@ -74,96 +81,95 @@ class Entry:
     """So far, as the loss limits see them. Both are 0 without those."""
 
 
-def open_bar(account: State, bar: Bar, entry: Entry) -> None:
+def open_bar(state: State, bar: Bar, entry: Entry) -> None:
     """All that comes before the policy is asked."""
-    held_lots = account.steps * account.lot_step
-    entry.stopped = _stop_hit(account, bar.seconds, bar.open, bar.open + bar.spread)
-    paid = _pay(entry, charges(bar.cost_rates, held_lots, 0.0)) if entry.stopped else 0.0
-    entry.orders = int(entry.stopped)
-    if account.has_limits:
-        watch_open(account.limits, bar.limit_day, _equity(account, bar, bar.open) - paid)
+    steps = state.steps
+    if _stop_hit(state, bar.seconds, bar.open, bar.open + bar.spread):
+        entry.stopped = True
+        _close(state, bar, entry, steps, bar.open)
+    _show(state, bar, entry, bar.open)
 
 
-def trade(account: State, bar: Bar, entry: Entry, target: int) -> None:
-    """Trade at the bar's open, and hold to the next open, the stop or a loss limit."""
-    held, limits, lot_step = account.steps, account.limits, account.lot_step
-    steps = target
-    if entry.stopped or bar.weekend or limits.halted:
+def trade(state: State, bar: Bar, entry: Entry, halted: int) -> None:
+    """Go to `entry.target_steps` at the open, and hold to the bar's worst price or the stop."""
+    held, lot_step = state.steps, state.lot_step
+    steps = entry.target_steps
+    if not bar.frozen:
+        steps = max(-bar.allowed_steps, min(steps, bar.allowed_steps))
+    if entry.stopped or bar.weekend or halted:
         steps = 0
-    elif bar.too_wide or bar.seconds < account.paused_until:  # No guard ever blocks a reduction.
-        steps = max(min(held, 0), min(target, max(held, 0)))
-    entry.target_steps, entry.steps = target, steps
+    elif bar.too_wide or bar.seconds < state.paused_until:  # No guard ever blocks a reduction.
+        steps = max(min(held, 0), min(steps, max(held, 0)))
+    entry.steps = steps
 
     if steps or held:
-        hold(account, steps, bar.open)
-        opening = charges(bar.cost_rates, held * lot_step, steps * lot_step)
-        exit_bid = _exit_bid(account, bar, entry, _pay(entry, opening))
-        if np.isnan(exit_bid):
-            move, entry.swap = bar.move, opening[-1]
-        else:
-            move = exit_bid - bar.open
-            _pay(entry, charges(bar.cost_rates, steps * lot_step, 0.0))
-        entry.orders = (steps != held) + (steps != 0 and not np.isnan(exit_bid))
-        entry.gross = steps * move * account.money_per_price_per_step
-
-    entry.net = entry.gross - (entry.spread + entry.commission + entry.slippage + entry.swap)
-    account.mid_equity += entry.net
-    if account.has_limits and not account.steps:
-        watch(limits, account.mid_equity)
-    entry.halted, entry.day_loss = limits.halted, limits.day_loss
-    entry.lowest_equity = limits.lowest_equity
-
-
-def hold(account: State, steps: int, bid: float) -> None:
-    """The stop is set when a position opens or reverses, and stays while its size changes."""
-    if np.sign(steps) * np.sign(account.steps) <= 0:
-        point = account.point
-        distance = np.trunc(bid * account.stop_loss_percent / 100 / point + 0.5) * point
-        account.stop_price = distance and (bid - distance if steps > 0 else bid + distance)
-    account.steps = steps
-
-
-def _exit_bid(account: State, bar: Bar, entry: Entry, paid: float) -> float:
-    """Where the position closes inside the bar. NaN if it is held to the next open."""
-    is_long = account.steps > 0
-    if _stop_hit(account, bar.seconds + account.seconds_to_stop, bar.low, bar.high + bar.spread):
+        hold(state, steps, bar.open)
+        _pay(entry, charges(bar.cost_rates, held * lot_step, steps * lot_step))
+        entry.orders += steps != held
+    if _stop_hit(state, bar.seconds + state.seconds_to_stop, bar.low, bar.high + bar.spread):
         entry.stopped = True
-        return account.stop_price - (0.0 if is_long else bar.spread)
-    if account.has_limits and account.steps:
+        _close(state, bar, entry, steps, state.stop_price - (0.0 if steps > 0 else bar.spread))
+    _show(state, bar, entry, _worst_bid(state, bar))
+
+
+def close_bar(state: State, bar: Bar, entry: Entry, halted: int) -> None:
+    """Book the bar. What is still held is held to the next open."""
+    steps, lots = state.steps, state.steps * state.lot_step
+    if steps and halted:
         # A bar doesn't say where its ticks fell, so a limit closes at the worst of them.
-        worst_bid = bar.low if is_long else bar.high
-        watch(account.limits, _equity(account, bar, worst_bid) - paid)
-        if account.limits.halted:
-            account.steps = 0
-            return worst_bid
-        watch(account.limits, _equity(account, bar, bar.close) - paid)
-    if bar.before_hole and account.steps:
-        account.steps, entry.stopped = 0, True
-        return bar.close
-    return bar.close if bar.is_last else np.nan
+        _close(state, bar, entry, steps, _worst_bid(state, bar))
+    elif steps and (bar.before_hole or bar.is_last):
+        entry.stopped = bar.before_hole
+        _close(state, bar, entry, steps, bar.close)
+    _show(state, bar, entry, bar.close)
+
+    if state.steps:
+        entry.gross = steps * bar.move * bar.money_per_price_per_step
+        entry.swap = charges(bar.cost_rates, lots, lots)[-1]
+    entry.net = entry.gross - (entry.spread + entry.commission + entry.slippage + entry.swap)
+    state.booked += entry.net
 
 
-def _stop_hit(account: State, seconds: float, lowest_bid: float, highest_ask: float) -> bool:
-    if not account.steps or not account.stop_price:
+def hold(state: State, steps: int, bid: float) -> None:
+    """The stop is set when a position opens or reverses, and stays while its size changes."""
+    if np.sign(steps) * np.sign(state.steps) <= 0:
+        point = state.point
+        distance = np.trunc(bid * state.stop_loss_percent / 100 / point + 0.5) * point
+        state.stop_price = distance and (bid - distance if steps > 0 else bid + distance)
+    state.steps = steps
+
+
+def _close(state: State, bar: Bar, entry: Entry, steps: int, bid: float) -> None:
+    _pay(entry, charges(bar.cost_rates, steps * state.lot_step, 0.0))
+    entry.gross = steps * (bid - bar.open) * bar.money_per_price_per_step
+    entry.orders += 1
+    state.steps = 0
+
+
+def _worst_bid(state: State, bar: Bar) -> float:
+    return bar.low if state.steps > 0 else bar.high
+
+
+def _stop_hit(state: State, seconds: float, lowest_bid: float, highest_ask: float) -> bool:
+    if not state.steps or not state.stop_price:
         return False
-    stop = account.stop_price
-    room = lowest_bid - stop if account.steps > 0 else stop - highest_ask
-    if room > account.point / 100:
+    stop = state.stop_price
+    room = lowest_bid - stop if state.steps > 0 else stop - highest_ask
+    if room > state.point / 100:
         return False
-    account.steps, account.paused_until = 0, seconds + account.stop_pause_seconds
+    state.steps, state.paused_until = 0, seconds + state.stop_pause_seconds
     return True
 
 
-def _equity(account: State, bar: Bar, bid: float) -> float:
-    """As a terminal shows it, with a long at the bid and a short at the ask."""
-    price_gain = account.steps * (bid - bar.open) - abs(account.steps) * bar.spread / 2
-    return account.mid_equity + price_gain * account.money_per_price_per_step
+def _show(state: State, bar: Bar, entry: Entry, bid: float) -> None:
+    price_gain = state.steps * (bid - bar.open) - abs(state.steps) * bar.spread / 2
+    closed = entry.gross - (entry.spread + entry.commission + entry.slippage)
+    state.shown = state.booked + closed + price_gain * bar.money_per_price_per_step
 
 
-def _pay(entry: Entry, charged: tuple[float, float, float, float]) -> float:
+def _pay(entry: Entry, charged: tuple[float, float, float, float]) -> None:
     """Book what an order costs. The swap is not due until the position is held overnight."""
     spread, commission, slippage, _ = charged
     entry.spread += spread
     entry.commission += commission
     entry.slippage += slippage
-    return spread + commission + slippage

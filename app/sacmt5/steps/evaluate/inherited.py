@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sacmt5.errors import UserError
-from sacmt5.evidence.summary import Summary
+from sacmt5.evidence.summary import Summary, SymbolSummary
 from sacmt5.history.contract import Contract
 from sacmt5.history.load import History
 from sacmt5.history.markets import identify
@@ -29,10 +29,10 @@ class Inherited:
     """The history's, with one on each choice that was made."""
 
 
-def inherit(run: Run, history: History, asked: Settings) -> Inherited:
+def inherit(run: Run, symbol: SymbolSummary, history: History, asked: Settings) -> Inherited:
     """The run's own where they fit these bars, with its money in the account's currency."""
-    trained, run_costs = run.summary, _costs_of(run)
-    learned, price = trained.contract, float(history.bars.close[-1])
+    trained, run_costs = run.summary, _costs_of(run, symbol)
+    learned, price = symbol.contract, float(history.bars.close[-1])
     account = {}
     if not history.known_contract:
         account = learned.model_dump(include={"account_currency"})
@@ -75,7 +75,7 @@ def inherit(run: Run, history: History, asked: Settings) -> Inherited:
             f"The run's account is in {old} and this one in {new}, so the run's deposit and "
             f"commission are converted at {rate:.4g}, unless you set them.",
         )
-    commission = (trained.costs.commission_per_lot_per_side or 0) * rate
+    commission = (symbol.costs.commission_per_lot_per_side or 0) * rate
     if not fits:
         commission = own.commission_per_lot_per_side or commission
     return Inherited(
@@ -87,6 +87,11 @@ def inherit(run: Run, history: History, asked: Settings) -> Inherited:
 
 
 def require_baked_rules(trained: Summary, rules: Rules) -> None:
+    if not (rules.max_lots or trained.inputs.has_days):
+        raise UserError(
+            "Release 0.1.0 trained this run, and its models can't be sized by risk. Pass "
+            "--max-lots in place of --risk, or train again."
+        )
     for name in BAKED_RULES:
         if (own := getattr(trained.rules, name)) != getattr(rules, name):
             raise UserError(
@@ -95,10 +100,10 @@ def require_baked_rules(trained: Summary, rules: Rules) -> None:
             )
 
 
-def _costs_of(run: Run) -> Costs:
+def _costs_of(run: Run, symbol: SymbolSummary) -> Costs:
     """Without release 0.1.0's assumptions, which were too low on all but the major currencies."""
-    costs, config = run.summary.costs, run.folder / CONFIG
-    if run.summary.contract.asset_class or not config.is_file():
+    costs, config = symbol.costs, run.folder / CONFIG
+    if symbol.contract.asset_class or not config.is_file():
         return costs
     kept = load_settings(config=config).costs.model_dump(include={*SWAP_POINTS, "spread_floor_bp"})
     if kept["spread_floor_bp"] == FORMAT_1_FLOOR_BP:

@@ -1,6 +1,7 @@
 """Every setting of a run: the defaults, then a preset, then a file, then single overrides."""
 
 import tomllib
+from collections.abc import Sequence
 from datetime import date
 from importlib import resources
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError
 from sacmt5.agent.settings import AgentSettings
 from sacmt5.errors import UserError
 from sacmt5.history.timeframes import TimeframeName
+from sacmt5.inputs.spec import symbol_named
 from sacmt5.market.costs import RIVALS, Costs
 from sacmt5.market.rules import Rules
 from sacmt5.record import Record
@@ -19,6 +21,7 @@ from sacmt5.sac.settings import SacSettings
 from sacmt5.steps.settings.cutoff import Cutoff, marks_of_old_run
 
 Tree = dict[str, Any]
+Terms = dict[str, bool | int | float | str]
 
 MAX_NESTING = 20
 
@@ -33,6 +36,12 @@ def _text(value: object) -> object:
 
 def names_a_model(policy: str | None) -> bool:
     return policy is not None and policy.lower().endswith(".onnx")
+
+
+class SymbolSettings(Record):
+    clock: str | None = None
+    contract: Terms = Field(default_factory=dict)
+    costs: dict[str, float] = Field(default_factory=dict)
 
 
 class Settings(Record):
@@ -62,8 +71,10 @@ class Settings(Record):
     """A rule, a baseline's name or an ONNX file, to be judged and exported. Unset, SAC learns."""
     features: dict[str, str] = Field(default_factory=dict)
     """Inputs of your own: an expression for each name."""
-    contract: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    contract: Terms = Field(default_factory=dict)
     """Terms of the symbol that replace those pulled or assumed."""
+    symbols: dict[str, SymbolSettings] = Field(default_factory=dict)
+    """By symbol, what one of a basket has in place of the rest's."""
     costs: Costs = Costs()
     rules: Rules = Rules()
     agent: AgentSettings = AgentSettings()
@@ -82,11 +93,27 @@ class Settings(Record):
         tree = self.model_dump(exclude={"cutoff"} if overrides.get("to_date") else None)
         if isinstance(costs := overrides.get("costs"), dict):
             tree["costs"] |= _displaced(costs)
+        if (
+            isinstance(rules := overrides.get("rules"), dict)
+            and rules.get("risk_percent") is not None
+        ):
+            tree["rules"]["max_lots"] = None
         try:
             return Settings.model_validate(_merged(tree, overrides))
         except ValidationError as error:
             faults = "; ".join(map(_fault, error.errors()))
             raise UserError(f"{faults}. The settings are listed in docs/settings.md.") from error
+
+    def of_symbol(self, symbol: str) -> "Settings":
+        name = symbol_named(symbol, list(self.symbols))
+        return self.changed(**self.symbols[name].model_dump()) if name else self
+
+    def require_symbols_among(self, symbols: Sequence[str]) -> None:
+        if unknown := [name for name in self.symbols if not symbol_named(name, symbols)]:
+            raise UserError(
+                f"The settings have [symbols.{unknown[0]}], and the bars are {', '.join(symbols)}. "
+                "Correct the name, or take that table out."
+            )
 
     def with_config(self, path: Path) -> "Settings":
         settings = self.changed(**read_toml(path))
