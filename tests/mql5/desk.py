@@ -4,11 +4,13 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from sacmt5.export.expert import expert_path, write_tree
-from tests.mql5.double.broker import BUY, DEAL, SELL, Broker, Request
+from tests.mql5.double.broker import BUY, DEAL, SELL, Broker, Instrument, Request
 from tests.mql5.double.chart import Chart
+from tests.mql5.double.quotes import PRICES
 from tests.mql5.double.terminal import H1, HOUR, Terminal
 from tests.mql5.scripted import EURUSD, SPEC, deployment, scripted_models
 from tests.mql5.tester import build
@@ -52,19 +54,32 @@ class Desk:
             self.fault.plant(self.tree, run.name)
         return run
 
-    def connect(self, *, at="2024-01-16 09:00", history_bars=400, symbol="EURUSD", **terminal):
+    def connect(
+        self, *, at="2024-01-16 09:00", history_bars=400, symbol="EURUSD", swing=0.0, **terminal
+    ):
+        """With a `swing`, the days close at 1.1 and that log return above it, turn about."""
         hours = pd.date_range(end=at, periods=2 * history_bars + 100, freq="h")[:-1]
         times = hours[hours.day_of_week < 5][-history_bars:]
-        history = pd.DataFrame({"time": times, "open": 1.1, "high": 1.1, "low": 1.1, "close": 1.1})
+        days_back = pd.factorize(times.date[::-1])[0][::-1] - (times[-1].hour < 23)
+        price = 1.1 * np.exp(swing * (days_back.clip(0) % 2))
+        self.history = pd.DataFrame({"time": times} | dict.fromkeys(PRICES, price))
         self.broker = Broker(contract=EURUSD.model_copy(update={"symbol": symbol}))
-        self.terminal = Terminal(self.broker, history, self.folder / "Common", **terminal)
+        self.terminal = Terminal(self.broker, self.history, self.folder / "Common", **terminal)
         self.terminal.tick(seconds(at), 1.1, 0)
         self.broker.trade_elsewhere()
+
+    def offer(self, symbol, history=None, **terms):
+        """One more to trade, with EURUSD's contract and past."""
+        instrument = Instrument(contract=EURUSD.model_copy(update={"symbol": symbol}), **terms)
+        self.terminal.offer(instrument, self.history if history is None else history)
+        return instrument
 
     def build(self, kind="target", run=None):
         return build(self.tree, expert_path((run or self.run).name, kind))
 
-    def start(self, kind="target", *, run=None, built=None, period=H1, old_card=True, **inputs):
+    def start(
+        self, kind="target", *, run=None, built=None, period=H1, old_card=True, on=None, **inputs
+    ):
         desk = self
 
         class Scripted(Chart):
@@ -80,7 +95,9 @@ class Desk:
                 return output
 
         built = built or self.build(kind, run)
-        self.chart = self.terminal.attach(built, inputs, period=period, chart_type=Scripted)
+        self.chart = self.terminal.attach(
+            built, inputs, period=period, chart_type=Scripted, symbol=on
+        )
         return self.chart
 
     def restart(self, kind="target", **inputs):

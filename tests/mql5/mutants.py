@@ -60,7 +60,7 @@ def mutants(seed):
     """All of them, shuffled by their text, so that an edit elsewhere leaves a sample as it is."""
     found = [
         Mutant(path.relative_to(SOURCES).as_posix(), number, right, wrong)
-        for path in sorted(SOURCES.glob("*/*.mq[5h]"))
+        for path in sorted(SOURCES.glob("[EI]*/*.mq[5h]"))
         for number, line in enumerate(path.read_text("ascii").split("\n"))
         for right, wrong in _changes(line)
     ]

@@ -17,7 +17,7 @@ CENT = 0.01
 def python_books(kind, actor, market, first_bar):
     policy, bars = actor_policy(actor, market), range(first_bar, len(market.bars))
     if kind == "wizard":
-        return simulate(without_guards(market), direction_only(policy, market.allowed_steps), bars)
+        return simulate(without_guards(market), direction_only(policy, market), bars)
     return simulate(market, policy, bars, loss_limits=True)
 
 

@@ -13,6 +13,7 @@ EVENTS = {
     "OnInit": "return OnInit();",
     "OnDeinit": "OnDeinit(argument);",
     "OnTick": "OnTick();",
+    "OnTimer": "OnTimer();",
     "OnTester": "return OnTester();",
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from sacmt5.export.expert import Deployment, write_tree
+from sacmt5.export.expert import Deployment, TradedSymbol, write_tree
 from sacmt5.export.runtime import Model, Models
 from sacmt5.history.clock import STANDARD
 from sacmt5.history.contract import Contract
@@ -17,6 +17,7 @@ from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.market import open_market
 from sacmt5.market.rules import Rules
 from sacmt5.market.simulated import simulate_bars
+from sacmt5.market.sizing import WHOLE_RISK
 from sacmt5.steps.run_folder import POSITIONS, SUMMARY, TREE, open_run
 
 EURUSD = Contract(symbol="EURUSD", point=1e-5, units_per_lot=100_000)
@@ -29,6 +30,7 @@ COSTS = Costs(
 LOG_DEVIATION = -1.0
 SPEC = InputSpec.of(H1)
 WINDOW_BARS = SPEC.window_bars
+FIXED = Rules(max_lots=0.1)
 
 
 def _model(inputs, outputs, lines, constants):
@@ -48,11 +50,12 @@ def _model(inputs, outputs, lines, constants):
     return Model(model.SerializeToString())
 
 
-def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
+def scripted_models(seed=0, spec=SPEC, *, is_rule=False, any_price=False):
     """An actor that trades often, and whose answer depends on every number in the row.
 
     Like a trained one, it rounds to whole steps and keeps its position at the rollover. As a
-    rule, it gives the target alone and has no critics.
+    rule, it gives the target alone and has no critics. With `any_price` it reads prices as
+    shares of the last close, so that it suits a whole basket.
     """
     rng, places, windows = np.random.default_rng(seed), spec.places, []
     for feed in spec.feeds:
@@ -68,15 +71,24 @@ def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
         window[-1, [OPEN, CLOSE]] += np.array([700, -700]) / np.sqrt(
             TIMEFRAMES[feed.timeframe].hours
         )
-    now = [0.02, -0.1, 0.004, -0.006, 1e-6][: spec.now_fields]
+    now = [0.02, -0.1, 0.004, -0.006, 1e-6, 0.03, 20][: spec.now_fields]
     weights = np.r_[*(window.ravel() for window in windows), now, np.zeros(2 + NOISE_SLOTS)]
 
     def pick(index, weight=1):
         return weight * np.eye(spec.row_size, 1, -index)
 
     hour, last_hour = places.now.start, places.feeds[0].stop - BAR_FIELDS + HOUR
+    place = np.arange(spec.row_size)
+    is_price = (place < places.now.start) & (place % BAR_FIELDS < HOUR)
+    relative = (
+        *("priced MatMul x of_prices", "close MatMul x pick_close", "moved Div priced close"),
+        *("rest MatMul x of_rest", "lean Add moved rest"),
+    )
     constants = {
         "weights": weights[:, None],
+        "of_prices": (weights * is_price)[:, None],
+        "of_rest": (weights * ~is_price)[:, None],
+        "pick_close": pick(last_hour - HOUR + CLOSE),
         "pick_held": pick(places.held.start),
         "pick_allowed": pick(places.allowed.start),
         "pick_noise": pick(places.noise.start, np.exp(LOG_DEVIATION)),
@@ -86,6 +98,8 @@ def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
         "day": 24,
         "slack": np.inf if spec.is_daily else 0.01,
         "half": 0.5,
+        "short": -1,
+        "long": 1,
         "rollover_ends": 0 if spec.is_daily else len(ROLLOVER_HOURS),
         "first": [[1, 0, 0]],
         "second": [[0, 1, 0]],
@@ -93,7 +107,8 @@ def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
     }
     actor = [
         *(f"{name} MatMul x pick_{name}" for name in ("held", "allowed", "noise", "hour", "gap")),
-        *("position Div held allowed", "habit Mul position half", "lean MatMul x weights"),
+        *("share Div held allowed", "position Clip share short long", "habit Mul position half"),
+        *(relative if any_price else ["lean MatMul x weights"]),
         *("mean Add lean habit", "drawn Add mean noise", "action Tanh drawn"),
         *("scaled Mul action allowed", "steps Round scaled", "wanted Div steps allowed"),
         *("missed Sub gap step", "wrapped Add missed day", "one Abs missed", "other Abs wrapped"),
@@ -115,15 +130,25 @@ def scripted_models(seed=0, spec=SPEC, *, is_rule=False):
     return Models(_model(spec.row_size, 3, actor, constants), *critics)
 
 
-def deployment(**changes):
+def traded_symbol(contract=EURUSD, inputs=SPEC, rules=FIXED, **changes):
+    facts = {
+        "sizes": () if rules.max_lots else WHOLE_RISK,
+        "rate_path": (),
+        "tested_steps": contract.whole_steps(rules.max_lots) if rules.max_lots else 10,
+    }
+    return TradedSymbol(contract=contract, inputs=inputs, **facts | changes)
+
+
+def deployment(contract=EURUSD, inputs=SPEC, rules=FIXED, **changes):
+    """Of one symbol, unless `symbols` is given."""
     facts = {
         "name": "EURUSD_0123abcd",
-        "contract": EURUSD,
+        "label": contract.symbol,
+        "symbols": (traded_symbol(contract, inputs, rules),),
         "clock": STANDARD,
-        "inputs": SPEC,
         "guarded_hours": ROLLOVER_HOURS,
-        "costs": COSTS,
-        "rules": Rules(),
+        "later_guards": (),
+        "rules": rules,
         "verdict": "no-edge",
         "simulated": False,
         "learned_until": datetime(2015, 1, 1),
@@ -132,14 +157,18 @@ def deployment(**changes):
     return Deployment(**facts | changes)
 
 
-def write_run(folder, run, models):
+def write_run(folder, run, models, costs=COSTS):
     """Enough of a run's folder to build its EAs and reconcile their journals. It has no test."""
     write_tree(folder / TREE, run, models)
-    terms = ("name", "contract", "clock", "inputs", "guarded_hours", "costs", "rules")
-    facts = {name: getattr(run, name) for name in terms}
-    facts["models"] = {role: model.signature for role, model in models.by_role().items()}
     summary = open_run(Path(__file__).parents[1] / "format1" / "run").summary
-    summary = summary.model_copy(update=facts | {"models_sha256": models.sha256()})
+    common = {"costs": costs, "clock": run.clock}
+    facts = {name: getattr(run, name) for name in ("name", "label", "guarded_hours", "rules")}
+    facts["symbols"] = [
+        summary.symbols[0].model_copy(update=vars(it) | common) for it in run.symbols
+    ]
+    facts["models"] = {role: model.signature for role, model in models.by_role().items()}
+    facts |= {"symbols": tuple(facts["symbols"]), "models_sha256": models.sha256()}
+    summary = summary.model_copy(update=facts)
     (folder / SUMMARY).write_text(summary.model_dump_json(), "utf-8")
     (folder / POSITIONS).write_text("time,position,stopped\n", "utf-8")
 
@@ -152,5 +181,5 @@ def simulated_market(count=900, *, clock=STANDARD, seed=1, **rules):
     for prices in (bars.open, bars.high, bars.low, bars.close):
         prices[:] = (prices + gaps).round(5)
     bars.spread_points[:] = rng.choice([0, 9, 14, 150], count, p=[0.5, 0.3, 0.15, 0.05])
-    bars = bars[rng.random(count) > 0.01]
-    return open_market(bars, clock=clock, contract=EURUSD, costs=COSTS, rules=Rules(**rules))
+    bars, rules = bars[rng.random(count) > 0.01], Rules(**{"max_lots": 0.1} | rules)
+    return open_market(bars, clock=clock, contract=EURUSD, costs=COSTS, rules=rules)

@@ -19,9 +19,10 @@ def test_a_start_lists_the_models_the_contract_and_every_input(desk):
     inputs |= {"MaxDrawdownPercent": 8, "DayStartHour": 9, "NewsPauseMinutes": 10, "Seed": 11}
     inputs |= {"StartingBalance": 12, "ResumeFrom": "2024.01.01 10:00", "ServerClock": 4}
     inputs |= {"ServerUtcHours": 13, "FlatOverWeekend": False, "Sample": True, "Shadow": False}
+    inputs |= {"RiskPercent": 14, "Deposit": 15, "MaxLeverage": 16}
     desk.start(**inputs)
     terms = {"symbol": "EURUSD", "point": "1e-05", "lot_step": 0.01, "units_per_lot": 100_000}
-    terms["currency"] = "USD"
+    terms |= {"currency": "USD", "symbol_index": 0}
     terms |= {"WithSymbols": "", "bar_seconds": 3600, "window_bars": 240}
     terms["sha256"] = scripted_models().sha256()
     written = {note.lower() for note in desk.journal("setting")["note"]}

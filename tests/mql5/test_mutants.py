@@ -16,16 +16,19 @@ from tests.mql5.source import CompileError
 SEED, SAMPLE, FEWEST_CAUGHT = 0, 100, 90
 HERE = Path(__file__).parent
 LIKELIEST = {
-    "orders": "Book Broker Stops Wizard Deals Outcome",
-    "safety": "Guard Trader Target Lock Memory Panel Run Outcome",
-    "prop": "News Alerts Guard Deals",
-    "migration": "Replay Deals Guard",
+    "orders": "Terms Book Broker Stops Wizard Deals Outcome",
+    "safety": "Guard Limits Leg Options Trader Target Lock Memory Panel Run Outcome",
+    "prop": "News Alerts Limits Deals",
+    "migration": "Replay Deals Limits",
+    "sizing": "Sizing FullLots",
+    "basket": "Names Trader Leg Rate",
+    "basket_parity": "Rate",
     "signal": "SignalSAC Wizard",
-    "policy": "Policy Row Clock Network Run Watchdog",
+    "policy": "Models Policy Row Clock Network Run Watchdog",
     "other_symbols": "Others Feed Series",
     "timeframes": "Feed Series Schedule",
     "no_critics": "",
-    "journal": "Journal Trader",
+    "journal": "Journal Windows Options Leg",
     "format1": "Memory",
     "tree": "",
     "planted_faults": "",
@@ -40,7 +43,7 @@ BEHAVIOUR_ONLY = "not shipped_source and (last_guard or not planted_faults)"
 
 def compiles(mutant, folder):
     """One that doesn't shows nothing about the tests. They find the build in the cache."""
-    is_wizards = Path(mutant.file).stem in ("Wizard", "SignalSAC")
+    is_wizards = Path(mutant.file).stem in ("Wizard", "SignalSAC", "FullLots")
     try:
         Desk(folder, mutant).build("wizard" if is_wizards else "target")
     except CompileError:

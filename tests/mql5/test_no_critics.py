@@ -39,7 +39,7 @@ def test_the_panel_shows_no_values_and_the_self_test_still_guards(desk):
     write_tree(desk.tree, RUN, RULE)
     chart = desk.start()
     desk.bar(1)
-    assert "Target" in chart.panel
+    assert "EURUSD: target" in chart.panel
     assert "Q values" not in chart.panel
     [path] = desk.tree.rglob(f"{RULE.sha256()[:16]}/*.onnx")
     path.write_bytes(scripted_models(1, is_rule=True).actor.content)

@@ -84,8 +84,11 @@ def compare(folder, name, clock, kind, monkeypatch, files_clock=None):
         **terms,
     )
     first_bar = int(np.searchsorted(traded.dates, traded.dates[traded.first_bar], "right"))
-    run, models = deployment(inputs=spec, rules=RULES, **terms), scripted_models(0, spec)
-    write_run(folder, run, models)
+    run, models = (
+        deployment(inputs=spec, rules=RULES, clock=history.clock),
+        scripted_models(0, spec),
+    )
+    write_run(folder, run, models, NO_SWAP)
 
     seen = []
     monkeypatch.setattr(Chart, "infer", lambda _, model, row: seen.append(row[0]) or model(row))

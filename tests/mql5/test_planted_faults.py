@@ -9,12 +9,14 @@ from functools import partial
 import pytest
 
 from sacmt5.export.expert import expert_path
+from tests.mql5 import test_basket as basket
 from tests.mql5 import test_orders as orders
 from tests.mql5 import test_other_symbols as others
 from tests.mql5 import test_parity as parity
 from tests.mql5 import test_policy as policy
 from tests.mql5 import test_safety as safety
 from tests.mql5 import test_signal as signal
+from tests.mql5 import test_sizing as sizing
 from tests.mql5.desk import Desk
 from tests.mql5.double.broker import IOC, TIMEOUT
 from tests.mql5.double.program import ProgramStopped
@@ -39,7 +41,7 @@ class Fault:
 REFUSED = {
     "->": (Fault("SignalSAC", "m_symbol.Name(), tick", "m_symbol->Name(), tick"), "-> does not"),
     "reserved word": (Fault("Network", "ulong shape[2]", "ulong matrix[2]"), "reserved word"),
-    "auto": (Fault("Guard", "const double rounding", "const auto rounding"), "this is C"),
+    "auto": (Fault("Limits", "const double rounding", "const auto rounding"), "this is C"),
     "array by value": (Fault("Network", "uchar &model[]", "uchar model[]"), "array is passed"),
     "struct by value": (Fault("Guard", "(const MqlTick &tick)", "(MqlTick tick)"), "object is"),
     "reference variable": (Fault("Row", "int next = 0;", "int &next = i;"), "reference var"),
@@ -53,9 +55,12 @@ REFUSED = {
     ),
     "narrowing": (Fault("Row", "= (float)value", "= value"), "precision"),
     "hidden global": (Fault("SignalSAC", "m_symbol.Name(), tick", "Symbol(), tick"), "too few"),
-    "assigned input": (Fault("target", "rules.max_lots = MaxLots", "MaxLots = 1"), "assign"),
+    "assigned input": (
+        Fault("target", "options.policy.sizing.max_lots = MaxLots", "MaxLots = 1"),
+        "assign",
+    ),
     "wrong getter": (Fault("Book", "Double(POSITION_SL)", "Integer(POSITION_SL)"), "no matching"),
-    "missing include": (Fault("Policy", '"Network.mqh"', '"Networks.mqh"'), "can't open"),
+    "missing include": (Fault("Models", '"Network.mqh"', '"Networks.mqh"'), "can't open"),
 }
 
 
@@ -67,9 +72,9 @@ def test_the_build_refuses(tmp_path, fault, message):
 
 STOPPED = {
     "index out of range": (Fault("Series", "rates[copied - 1]", "rates[copied]"), "out of range"),
-    "zero divide": (Fault("Book", "MathMax(1, ToUnits(", "MathMin(0, ToUnits("), "zero divide"),
+    "zero divide": (Fault("Terms", "MathMax(1, ToUnits(", "MathMin(0, ToUnits("), "zero divide"),
     "wrong format": (Fault("Panel", "age: %d days", "age: %s days"), "doesn't fit"),
-    "leaked model": (Fault("Policy", "m_critic2.Release();", ""), "left models"),
+    "leaked model": (Fault("Models", "m_critic2.Release();", ""), "left models"),
 }
 
 
@@ -105,7 +110,7 @@ NOTICED = {
     ),
     "truncated target": (Fault("Policy", "(int)MathRound(", "(int)("), same_trades),
     "not told what it holds": (
-        Fault("Trader", "Decide(m_broker.book.ToSteps(held),", "Decide(0,"),
+        Fault("Leg", "Decide(broker.book.ToSteps(held),", "Decide(0,"),
         same_trades,
     ),
     "stop that moves": (
@@ -116,9 +121,9 @@ NOTICED = {
         Fault("Guard", "standard_time < memory", "standard_time <= memory"),
         same_trades,
     ),
-    "daily halt for good": (Fault("Guard", "memory.Set(SAC_DAILY_HALT, 0.0);", ""), same_trades),
+    "daily halt for good": (Fault("Limits", "memory.Set(SAC_DAILY_HALT, 0.0);", ""), same_trades),
     "unshifted clock": (
-        Fault("Policy", ": clock.ToStandard(m_bar);", ": m_bar;"),
+        Fault("Policy", ": clock.ToStandard(bar);", ": bar;"),
         partial(parity.test_through_every_rule_at_once_on_a_utc_server, seed=0),
     ),
     "weekend bars read": (
@@ -126,7 +131,7 @@ NOTICED = {
         parity.test_the_servers_weekend_bars_and_odd_highs_change_nothing,
     ),
     "self-test ignored": (
-        Fault("Policy", "tolerance = 0.001;", "tolerance = 1e9;"),
+        Fault("Models", "tolerance = 0.001;", "tolerance = 1e9;"),
         partial(
             policy.test_the_self_test_refuses_a_model_that_is_not_the_exported_one,
             kind="target",
@@ -138,7 +143,7 @@ NOTICED = {
         policy.test_sampling_draws_independent_gaussian_noise_that_the_seed_fixes,
     ),
     "lots floored": (
-        Fault("Book", " + 1e-9", ""),
+        Fault("Terms", " + 1e-9", ""),
         partial(orders.test_lots_round_down_to_the_step, max_lots=0.29, lots=0.29),
     ),
     "fixed filling mode": (
@@ -171,7 +176,7 @@ NOTICED = {
         partial(orders.test_a_crash_does_not_double_an_order_either, kind="target"),
     ),
     "spread blocks a close": (
-        Fault("Trader", "MathMax(MathMin(held, 0), MathMin(target, MathMax(held, 0)))", "held"),
+        Fault("Leg", "MathMax(MathMin(held, 0), MathMin(target, MathMax(held, 0)))", "held"),
         safety.test_a_wide_spread_blocks_growth_but_no_reduction,
     ),
     "NaN accepted": (
@@ -185,7 +190,7 @@ NOTICED = {
         ),
     ),
     "models loaded four times": (
-        Fault("SignalSAC", "if(!m_is_loaded)", ""),
+        Fault("SignalSAC", "if(!m_is_loaded)\n         m_is_loaded =", "m_is_loaded ="),
         signal.test_repeated_validation_loads_each_model_once,
     ),
     "flat vote holds": (
@@ -233,6 +238,20 @@ NOTICED = {
             proof="time",
         ),
     ),
+    "no timer": (
+        Fault("target", "g_trader.Poll(false);", ""),
+        basket.test_a_symbol_trades_while_the_charts_is_shut,
+    ),
+    "stale quote traded": (
+        Fault("Leg", "(has_changed && ", "(has_changed || "),
+        basket.test_nothing_is_decided_or_opened_on_a_quote_that_has_stopped,
+    ),
+    "small account at full size": (
+        Fault("Sizing", "fits ? run.sizing.deposit : equity", "fits ? run.sizing.deposit : 1e4"),
+        partial(
+            sizing.test_by_default_a_smaller_account_is_sized_for_its_own_equity, kind="target"
+        ),
+    ),
     "stock stop": (
         Fault("wizard", "StopLevelPips = 0.0;", "StopLevelPips = 50.0;"),
         signal.test_no_stock_rule_overrides_the_policy,
@@ -251,4 +270,4 @@ def test_the_last_guard_holds_exposure_whatever_has_failed_before_it(tmp_path, k
     desk = Desk(tmp_path, Fault("Broker", ": wanted - book.units;", ": 6 * (wanted > 0 ? 1 : -1);"))
     desk.start(kind)
     assert [desk.bar(side), desk.bar(side)] == [side * 0.06] * 2
-    assert "past MaxLots" in desk.log
+    assert "past its full size" in desk.log

@@ -20,8 +20,8 @@ def test_the_row_holds_closed_bars_oldest_first(desk):
     window = seen[SPEC.places.feeds[0]].reshape(-1, BAR_FIELDS)
     np.testing.assert_array_equal(window[-3:, CLOSE], np.float32([1.10, 1.11, 1.13]))
     assert window[-3:, HOUR].tolist() == [10, 11, 12]
-    # 13:00 on a Tuesday, with 5 of 50 steps held and no noise.
-    assert seen[SPEC.places.now.start :].tolist() == [13, 1, 16, 15, 19_738, 5, 50, 0, 0, 0]
+    # 13:00 on a Tuesday, in symbol 0 at a fixed size, with 5 of 50 steps held and no noise.
+    assert seen[SPEC.places.now.start :].tolist() == [13, 1, 16, 15, 19_738, 0, 0, 5, 50, 0, 0, 0]
 
 
 def test_all_three_models_run_once_a_bar_on_a_shorter_chart_too(desk):

@@ -340,7 +340,10 @@ def test_a_decision_that_is_still_pending_outlasts_a_crash(desk):
         ("StartingBalance", (0,), (-0.1,)),
         ("DayStartHour", (0, 23), (-1, 24)),
         ("NewsPauseMinutes", (0, 240), (-1, 241)),
-        ("MaxLots", (0.01, 100_000), (0.009, 1e300)),
+        ("MaxLots", (0.01, 100_000), (0, 0.009, 1e7, 1e300)),
+        ("RiskPercent", (0.1, 100), (0, 101)),
+        ("MaxLeverage", (0.1, 1000), (0, 1001)),
+        ("Deposit", (0, 1e14), (-1,)),
         ("ServerClock", (0, 5), (-1, 6)),
         ("ServerUtcHours", (-12, 14), (-13, 15)),
         ("ResumeFrom", ("", "2024.01.16 10:00"), ("now", "2024.01.16")),
@@ -361,8 +364,7 @@ def test_the_panel_shows_the_state_and_warns_beyond_the_tested_drawdown(desk):
         "sacmt5 EURUSD_0123abcd, deployment main",
         "Verdict: no-edge",
         "Model age: 3302 days",
-        "Target: 0.5 lots, held: 0.5 lots",
-        f"Q values: {decision.q1:.4f} and {decision.q2:.4f}",
+        f"EURUSD: target 0.5, held 0.5 of 1 lots, Q values {decision.q1:.4f} and {decision.q2:.4f}",
     ]
     desk.tick(bid=1.094)
     assert "drawdown is 3.0%, and the test's worst was 2.0%" in desk.chart.panel

@@ -26,7 +26,11 @@ from tests.watch.made_up import FORMAT1
 
 ZONES = {"NY+7": ("America/New_York", 7), "UTC": ("UTC", 0), "NY": ("America/New_York", 0)}
 RULES = Rules(
-    stop_loss_percent=0.2, stop_pause_hours=6, daily_loss_percent=0, max_drawdown_percent=0
+    max_lots=0.1,
+    stop_loss_percent=0.2,
+    stop_pause_hours=6,
+    daily_loss_percent=0,
+    max_drawdown_percent=0,
 )
 NO_SWAP = COSTS.model_copy(update=dict.fromkeys(SWAP_POINTS, 0))
 CASES = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sacmt5.errors import UserError
-from sacmt5.export.expert import expert_inputs, expert_path, write_tree
+from sacmt5.export.expert import MONEY, expert_inputs, expert_path, write_tree
 from sacmt5.market.rules import Rules
 from tests.mql5.scripted import EURUSD, deployment, scripted_models
 
@@ -22,6 +22,10 @@ def test_two_runs_share_only_the_library_which_is_the_shipped_source(tmp_path):
     first, second = contents(tmp_path / "0"), contents(tmp_path / "1")
     shipped = contents(Path(__file__).parents[2] / "mql5" / "sacmt5" / "expert")
     shared = {Path("Include", path.name): first[path] for path in first.keys() & second.keys()}
+    assert (
+        shared.pop(Path("Include", MONEY.name)).split()
+        == shipped[Path("Money", MONEY.name)].split()
+    )
     assert shared == {path: text for path, text in shipped.items() if path.parts[0] == "Include"}
     assert first[expert_path("EURUSD_0123abcd")] == shipped[Path("Experts", "Target.mq5")]
     models = sorted(path.name for path in first if path.suffix == ".onnx")
@@ -45,6 +49,7 @@ def test_a_name_that_would_be_code_is_refused():
 
 def test_the_largest_rules_that_python_takes_are_ones_that_the_ea_takes(desk, kind):
     fields = Rules.model_json_schema()["properties"]
+    fields["max_lots"] = fields["max_lots"]["anyOf"][0]
     numbers = {name: field for name, field in fields.items() if field["type"] != "boolean"}
     largest = {
         name: it.get("maximum") or it["exclusiveMaximum"] - 1e-9 for name, it in numbers.items()

@@ -7,7 +7,7 @@ from tests.mql5.tester import build
 
 TEMPLATE = r"""
 #include <Expert\Expert.mqh>
-#include <Expert\Money\MoneyFixedLot.mqh>
+#include <Expert\Money\Money{money}.mqh>
 {includes}
 input int Signal_ThresholdOpen = 10;
 input int Signal_ThresholdClose = 10;
@@ -35,7 +35,7 @@ int OnInit()
    if(Stock_Vote != 0)
       g_root.AddFilter(new CSignalStock);
 {filters}
-   ExtExpert.InitMoney(new CMoneyFixedLot);
+   ExtExpert.InitMoney(new CMoney{money});
    const bool is_ready = ExtExpert.ValidationSettings() && ExtExpert.InitIndicators();
    return is_ready ? INIT_SUCCEEDED : INIT_FAILED;
 }}
@@ -66,7 +66,7 @@ def descriptions(tree):
         yield path, keys, [value.split(",") for key, value in rows if key == "Parameter"]
 
 
-def assemble(tree, *, calls_setters=True):
+def assemble(tree, *, calls_setters=True, money="FixedLot"):
     """An EA with every listed signal as a filter, and a stock signal if `Stock_Vote` is set."""
     includes, inputs, filters = [], [], []
     for index, (path, keys, parameters) in enumerate(descriptions(tree)):
@@ -77,7 +77,7 @@ def assemble(tree, *, calls_setters=True):
             name = f"Signal_{keys['ShortName']}_{setter}"
             inputs.append(f"input {kind} {name} = {default}; // {keys['Name']} {label}")
             filters.append(f"filter{index}.{setter}({name});")
-    parts = {"includes": includes, "inputs": inputs, "filters": filters}
+    parts = {"includes": includes, "inputs": inputs, "filters": filters, "money": [money]}
     source = TEMPLATE.format(**{name: "\n".join(lines) for name, lines in parts.items()})
     path = Path("Experts", "Assembled.mq5")
     (tree / path).write_text(source, "ascii")

@@ -33,7 +33,7 @@ def reconcile(
 def print_reconciliation(found: "Reconciliation") -> None:
     from rich.table import Table
 
-    from sacmt5.steps.reconcile import ADVICE
+    from sacmt5.steps.reconcile.causes import ADVICE
 
     # Rounded down, so that 100% means every bar.
     percent = 1000 * found.agreeing_bars // found.bars / 10
@@ -50,6 +50,9 @@ def print_reconciliation(found: "Reconciliation") -> None:
         )
     for cause, bars in found.causes.items():
         console.print(f"- {cause.capitalize()}, on {bars:,} of them. {ADVICE[cause]}")
+    for symbol, (agreeing, bars) in found.symbols.items():
+        if agreeing < bars and len(found.symbols) > 1:
+            console.print(f"- On {symbol}, {agreeing:,} of {bars:,} bars agree.")
     for note in found.notes:
         console.print(f"- {note}")
 

@@ -1,5 +1,5 @@
 """A trade server with books of its own: it buys at the ask, sells at the bid, and shares no sums
-with the simulator. Money is not rounded, and converts at the contract's fixed rate."""
+with the simulator. Money is not rounded."""
 
 import itertools
 from collections import deque
@@ -87,17 +87,19 @@ class Partly:
     lots: float
 
 
-@dataclass(kw_only=True)
-class Broker:
+@dataclass(kw_only=True, eq=False)
+class Instrument:
+    """One symbol on an account: its terms, its price, its positions and its orders."""
+
     contract: Contract
-    hedging: bool = False
-    balance: float = 10_000.0
     commission_per_lot: float = 0.0
     swap_points: tuple[float, float] = (0.0, 0.0)
+    """A night, long and short. Negative is a charge."""
     swap_shares: tuple[float, float] = (0.0, 0.0)
     """Of the night's last bid, for a swap that is quoted as interest."""
-    """A night, long and short. Negative is a charge."""
-    credit: float = 0.0
+    converters: tuple[tuple[str, int], ...] = ()
+    """The symbols whose prices, to these powers, turn its quote currency into the account's at
+    that moment. Without any, the contract's fixed rate does."""
     execution: int = INSTANT
     filling_mask: int = FOK | IOC
     tick_points: int = 1
@@ -105,7 +107,6 @@ class Broker:
     volume_step: float = 0.01
     volume_min: float = 0.01
     volume_max: float = 100.0
-    leverage: float = 500.0
     sessions: dict = field(default_factory=dict)
     """From a weekday (Sunday is 0) to the seconds at which its sessions start and end. Quotes come
     all day, and so does trading on a day that is left out."""
@@ -114,12 +115,10 @@ class Broker:
     """What happens to the next orders: a retcode, `Late` or `Partly`."""
 
     def __post_init__(self):
-        self.time, self.bid, self.ask, self._day = 0, 0.0, 0.0, None
-        self.positions, self.deals, self.requests, self.late = [], [], [], []
-        self.pending_orders, self.opening_orders = [], {}
-        self.elsewhere, self.profit_elsewhere = [], 0.0
-        """Positions in other symbols, and what they have made so far."""
-        self._tickets = itertools.count(2)
+        self.account, self.quoted_at, self.bid, self.ask = None, 0, 0.0, 0.0
+        self.positions, self.requests, self.late, self.pending_orders = [], [], [], []
+        self.quote_profit = 0.0
+        """What its closes and swaps have made, in the currency of its prices."""
 
     @property
     def lots(self):
@@ -130,11 +129,6 @@ class Broker:
         placed = [request for _, request, retcode in self.late if retcode == PLACED]
         return self.pending_orders + placed
 
-    @property
-    def equity(self):
-        floating = sum(self.profit(held) + held.swap for held in self.positions)
-        return self.balance + self.credit + floating + self.profit_elsewhere
-
     def sessions_on(self, weekday):
         return self.sessions.get(weekday, [(0, DAY)])
 
@@ -142,36 +136,21 @@ class Broker:
         price = price or (self.bid if position.side > 0 else self.ask)
         return self.money(position.side * position.volume * (price - position.price))
 
-    def quote(self, time, bid, ask, *, day, jumped):
-        """`day` counts midnights in New York + 7 h. After a jump, a stop fills at the new price."""
-        for night in range(day if self._day is None else self._day, day):
-            self._charge_swap(weekday=(night + 3) % 7)
-        self.time, self.bid, self.ask, self._day = time, bid, ask, day
+    def margin(self, lots):
+        return lots and self.money(abs(lots) * self.bid) / self.account.leverage
+
+    def match_orders(self, *, jumped):
+        """At a new price. After a jump, a stop fills there and not at its own."""
         for due, request, _ in list(self.late):
-            if due <= time:
+            if due <= self.account.time:
                 self.late = [entry for entry in self.late if entry[1] is not request]
                 if not self.refusal(request, is_accepted=True):
                     self.fill(request)
         for position in list(self.positions):
-            price = bid if position.side > 0 else ask
+            price = self.bid if position.side > 0 else self.ask
             for level, sign, reason in ((position.sl, 1, BY_STOP), (position.tp, -1, BY_TAKE)):
                 if level and sign * position.side * (price - level) <= DUST:
                     self.close(position, reason=reason, price=price if jumped else level)
-
-    def transfer(self, money):
-        self._book(type=BALANCE, profit=money)
-
-    def lend(self, money):
-        self._book(type=CREDIT, profit=money)
-        self.balance, self.credit = self.balance - money, self.credit + money
-
-    def trade_elsewhere(self, *, magic=0, profit=0.0):
-        """A deal in another symbol, which leaves a position and a pending order there."""
-        ticket = next(self._tickets)
-        self.elsewhere.append(Position(ticket, "OTHER", magic, 1, 0.7, 50.0, 0.0, 0.0))
-        self.pending_orders.append(Request(PENDING, "OTHER", magic, 0, BUY_LIMIT, 1.0))
-        facts = {"position_id": ticket, "volume": 0.7, "price": 50.0, "profit": profit}
-        self._book(type=BUY, symbol="OTHER", magic=magic, **facts)
 
     def reopen(self, position, reason):
         """As some servers do each night, with deals that carry no magic number."""
@@ -184,8 +163,8 @@ class Broker:
         closed = self.position(request.position)
         if request.symbol != self.contract.symbol or request.action not in (DEAL, SET_STOPS):
             return INVALID
-        sessions = self.sessions_on((self.time // DAY + 4) % 7)
-        if not any(start <= self.time % DAY < end for start, end in sessions):
+        sessions = self.sessions_on((self.account.time // DAY + 4) % 7)
+        if not any(start <= self.account.time % DAY < end for start, end in sessions):
             return MARKET_CLOSED
         if request.position and closed is None:
             return GONE
@@ -208,9 +187,8 @@ class Broker:
         if closed:
             fits = closed.side != side and request.volume <= closed.volume + DUST
             return 0 if fits else INVALID
-        lots_after = abs(self.lots + side * request.volume)
-        margin = self.money(lots_after * self.bid) / self.leverage
-        return NO_MONEY if lots_after > abs(self.lots) and margin > self.equity else 0
+        more_margin = self.margin(self.lots + side * request.volume) - self.margin(self.lots)
+        return NO_MONEY if more_margin > max(self.account.free_margin, 0) else 0
 
     def _may_stop_at(self, price, side, sign):
         """On the grid of ticks, and far enough from the price that would close the position."""
@@ -227,7 +205,7 @@ class Broker:
             return DONE, 0.0
         fate = self.refusal(request) or (self.script.popleft() if self.script else DONE)
         if isinstance(fate, Late):
-            self.late.append((self.time + fate.seconds, request, fate.retcode))
+            self.late.append((self.account.time + fate.seconds, request, fate.retcode))
             return fate.retcode, 0.0
         if isinstance(fate, Partly):
             self.fill(replace(request, volume=fate.lots))
@@ -243,7 +221,7 @@ class Broker:
         if request.action == SET_STOPS:
             held.sl, held.tp = request.sl, request.tp
             return
-        if not self.hedging and self.positions:
+        if not self.account.hedging and self.positions:
             [held] = self.positions
         volume, reason = request.volume, BY_EXPERT if request.magic else BY_HAND
         if held and held.side != request.side:
@@ -271,6 +249,8 @@ class Broker:
             profit=self.profit(position, price) * share,
             comment=comment,
         )
+        gain = position.side * volume * (price - position.price)
+        self.quote_profit += gain * self.contract.units_per_lot
         position.swap *= 1 - share
         position.volume = round(position.volume - volume, 8)
         if not position.volume:
@@ -279,12 +259,12 @@ class Broker:
     def _open(self, request, volume, held, reason):
         price = self.ask if request.side > 0 else self.bid
         if held is None:
-            ticket = next(self._tickets)
+            ticket = next(self.account.tickets)
             held = Position(
                 ticket, request.symbol, request.magic, request.side, 0.0, price, 0.0, 0.0
             )
             self.positions.append(held)
-            self.opening_orders[ticket] = request
+            self.account.opening_orders[ticket] = request
         held.price = (held.price * held.volume + price * volume) / (held.volume + volume)
         held.volume = round(held.volume + volume, 8)
         # The latest order sets the stops of a netting position, even to none.
@@ -299,22 +279,95 @@ class Broker:
         )
 
     def _book(self, **facts):
-        deal = Deal(next(self._tickets), self.time, **facts)
-        deal.symbol = deal.symbol or (self.contract.symbol if deal.volume else "")
-        deal.commission = -self.commission_per_lot * deal.volume
-        self.balance += deal.profit + deal.swap + deal.commission
-        self.deals.append(deal)
+        commission = -self.commission_per_lot * facts["volume"]
+        self.account.book(symbol=self.contract.symbol, commission=commission, **facts)
 
-    def _charge_swap(self, weekday):
+    def charge_swap(self, weekday):
         nights = 3 if weekday == self.contract.triple_swap_weekday else 1 if weekday < 5 else 0
         for position in self.positions:
             points = self.swap_points[position.side < 0]
             points += self.swap_shares[position.side < 0] * self.bid / self.contract.point
             points *= 1 if self.contract.trades_weekends else nights
             position.swap += self.money(position.volume * points * self.contract.point)
+            self.quote_profit += (
+                position.volume * points * self.contract.point * self.contract.units_per_lot
+            )
 
     def position(self, ticket):
         return next((held for held in self.positions if held.ticket == ticket), None)
 
     def money(self, lots_times_price):
-        return lots_times_price * self.contract.units_per_lot * self.contract.account_per_quote
+        """A gain is sold, and a loss is bought, each at the worse side of the spread."""
+        amount = lots_times_price * self.contract.units_per_lot
+        for symbol, power in self.converters:
+            pair = self.account.instruments[symbol]
+            amount *= (pair.bid if (amount > 0) == (power > 0) else pair.ask) ** power
+        return amount if self.converters else amount * self.contract.account_per_quote
+
+
+@dataclass(kw_only=True, eq=False)
+class Broker(Instrument):
+    """An account. It is also its own first symbol, since most tests need no other."""
+
+    hedging: bool = False
+    balance: float = 10_000.0
+    credit: float = 0.0
+    leverage: float = 500.0
+
+    def __post_init__(self):
+        super().__post_init__()
+        self.account, self.time, self._day = self, 0, None
+        self.instruments = {self.contract.symbol: self}
+        self.deals, self.opening_orders, self.tickets = [], {}, itertools.count(2)
+        self.elsewhere, self.profit_elsewhere = [], 0.0
+        """Positions in symbols that have no prices here, and what they have made so far."""
+
+    def offer(self, instrument):
+        instrument.account, self.instruments[instrument.contract.symbol] = self, instrument
+
+    @property
+    def all_positions(self):
+        return self.elsewhere + [held for it in self.instruments.values() for held in it.positions]
+
+    @property
+    def equity(self):
+        floating = sum(
+            it.profit(held) + held.swap for it in self.instruments.values() for held in it.positions
+        )
+        return self.balance + self.credit + floating + self.profit_elsewhere
+
+    @property
+    def free_margin(self):
+        return self.equity - sum(it.margin(it.lots) for it in self.instruments.values())
+
+    def quote(self, time, prices, *, day, jumped):
+        """`prices` has a bid and an ask by symbol. `day` counts midnights in New York + 7 h."""
+        for night in range(day if self._day is None else self._day, day):
+            for instrument in self.instruments.values():
+                instrument.charge_swap(weekday=(night + 3) % 7)
+        self.time, self._day = time, day
+        quoted = [self.instruments[symbol] for symbol in prices]
+        for instrument, (bid, ask) in zip(quoted, prices.values(), strict=True):
+            instrument.quoted_at, instrument.bid, instrument.ask = time, bid, ask
+        for instrument in quoted:
+            instrument.match_orders(jumped=jumped)
+
+    def book(self, **facts):
+        deal = Deal(next(self.tickets), self.time, **facts)
+        self.balance += deal.profit + deal.swap + deal.commission
+        self.deals.append(deal)
+
+    def transfer(self, money):
+        self.book(type=BALANCE, profit=money)
+
+    def lend(self, money):
+        self.book(type=CREDIT, profit=money)
+        self.balance, self.credit = self.balance - money, self.credit + money
+
+    def trade_elsewhere(self, *, magic=0, profit=0.0):
+        """A deal in another symbol, which leaves a position and a pending order there."""
+        ticket = next(self.tickets)
+        self.elsewhere.append(Position(ticket, "OTHER", magic, 1, 0.7, 50.0, 0.0, 0.0))
+        self.pending_orders.append(Request(PENDING, "OTHER", magic, 0, BUY_LIMIT, 1.0))
+        facts = {"position_id": ticket, "volume": 0.7, "price": 50.0, "profit": profit}
+        self.book(type=BUY, symbol="OTHER", magic=magic, **facts)

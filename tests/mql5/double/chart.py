@@ -19,14 +19,15 @@ CALENDAR_TIMEOUT, CALENDAR_NO_DATA, NOT_ALLOWED, NO_PHONE = 5401, 5402, 4014, 45
 class Chart(Text, Files, Onnx, MarketWatch):
     """What one EA sees. Methods in capitals have their MQL5 names."""
 
-    def __init__(self, terminal, built, inputs, period):
+    def __init__(self, terminal, built, inputs, period, symbol):
         Files.__init__(self, terminal.common_files)
         Onnx.__init__(self)
         self.terminal, self.broker, self.built = terminal, terminal.broker, built
-        self.inputs, self.defaults, self.period = inputs, {}, period
+        self.inputs, self.defaults, self.period, self.charted = inputs, {}, period, symbol
+        self.timer_seconds = self.next_timer = 0
         self.panel, self.running, self.asked_to_go = "", False, False
         self._position = self._order = None
-        self._deals = {}
+        self._deals, self._tickets = {}, []
         self.program = Program(built, self, terminal.common_files.parent)
         if unknown := inputs.keys() - self.defaults.keys():
             raise KeyError(f"the EA has no input called {unknown}")
@@ -53,6 +54,16 @@ class Chart(Text, Files, Onnx, MarketWatch):
             self.FileClose(handle)
         self.running = False
         self.terminal.charts.remove(self)
+
+    def wake(self, ticked):
+        """Only its own symbol's ticks reach an EA. Timer events that were missed don't queue up."""
+        if self.charted in ticked:
+            self.program.event("OnTick")
+        if self.timer_seconds and self.next_timer <= self.broker.time and not self.asked_to_go:
+            self.next_timer = self.broker.time + self.timer_seconds
+            self.program.event("OnTimer")
+        if self.asked_to_go:
+            self.remove()
 
     def input(self, name, default):
         self.defaults[name] = default
@@ -107,7 +118,14 @@ class Chart(Text, Files, Onnx, MarketWatch):
         self.asked_to_go = True
 
     def Symbol(self):
-        return self.broker.contract.symbol
+        return self.charted
+
+    def EventSetTimer(self, seconds):
+        self.timer_seconds, self.next_timer = seconds, self.broker.time
+        return seconds > 0
+
+    def EventKillTimer(self):
+        self.timer_seconds = 0
 
     def Period(self):
         return self.period
@@ -145,8 +163,10 @@ class Chart(Text, Files, Onnx, MarketWatch):
         return getattr(self.terminal, name.removeprefix("ACCOUNT_").lower())
 
     def symbol(self, symbol, name):
-        self._require_own(symbol)
-        broker, contract = self.broker, self.broker.contract
+        if not self._quotes(symbol):
+            return "" if "CURRENCY" in name else 0
+        broker = self._instrument(symbol)
+        contract = broker.contract
         return {
             "POINT": contract.point,
             "TRADE_TICK_SIZE": contract.point * broker.tick_points,
@@ -165,35 +185,39 @@ class Chart(Text, Files, Onnx, MarketWatch):
         }[name.removeprefix("SYMBOL_")]
 
     def SymbolInfoSessionTrade(self, symbol, day, index, start, end):
-        sessions = self.broker.sessions_on(day) if self.terminal.lists_sessions else []
+        sessions = self._instrument(symbol).sessions_on(day) if self.terminal.lists_sessions else []
         if index >= len(sessions):
             return False
         return write(start, "q", sessions[index][0]) and write(end, "q", sessions[index][1])
 
     def PositionsTotal(self):
-        return len(self.broker.elsewhere + self.broker.positions)
+        return len(self.broker.all_positions)
 
     def PositionGetTicket(self, index):
-        self._position = (self.broker.elsewhere + self.broker.positions)[index]
+        self._position = self.broker.all_positions[index]
         return self._position.ticket
 
     def PositionSelectByTicket(self, ticket):
-        self._position = self.broker.position(ticket)
+        self._position = next((it for it in self.broker.all_positions if it.ticket == ticket), None)
         return self._position is not None
 
     def position(self, name):
         held, name = self._position, name.removeprefix("POSITION_").lower()
         if name == "profit":
-            return self.broker.profit(held)
+            return self._instrument(held.symbol).profit(held)
         return (
             held.side < 0 if name == "type" else getattr(held, name.replace("identifier", "ticket"))
         )
 
+    @property
+    def _orders(self):
+        return [order for it in self.broker.instruments.values() for order in it.working_orders]
+
     def OrdersTotal(self):
-        return len(self.broker.working_orders)
+        return len(self._orders)
 
     def OrderGetTicket(self, index):
-        self._order = self.broker.working_orders[index]
+        self._order = self._orders[index]
         return index + 1
 
     def order(self, name):
@@ -204,10 +228,11 @@ class Chart(Text, Files, Onnx, MarketWatch):
         first = bisect.bisect_left(deals, start, key=lambda deal: deal.time)
         arrived = deals[first : len(deals) - self.terminal.hidden_deals]
         self._deals = {deal.ticket: deal for deal in arrived if deal.time <= end}
+        self._tickets = list(self._deals)
         return True
 
     def HistoryOrderSelect(self, ticket):
-        self._deals = {}
+        self._deals, self._tickets = {}, []
         return ticket in self.broker.opening_orders
 
     def HistoryOrderGetInteger(self, ticket, name):
@@ -217,21 +242,23 @@ class Chart(Text, Files, Onnx, MarketWatch):
         return len(self._deals)
 
     def HistoryDealGetTicket(self, index):
-        return list(self._deals)[index]
+        return self._tickets[index]
 
     def deal(self, ticket, name):
         return getattr(self._deals[ticket], name.removeprefix("DEAL_").lower())
 
     def OrderCalcProfit(self, type_, symbol, lots, open_, close, address):
         side = 1 if type_ == BUY else -1
-        return write(address, "d", self.broker.money(side * lots * (close - open_)))
+        return write(address, "d", self._instrument(symbol).money(side * lots * (close - open_)))
 
     def OrderCheck(self, address, *fields):
-        retcode = self.broker.refusal(Request(*fields))
+        request = Request(*fields)
+        retcode = self._instrument(request.symbol).refusal(request)
         return write(address, "I", retcode) and not retcode
 
     def OrderSend(self, address, *fields):
-        retcode, volume = self.broker.send(Request(*fields))
+        request = Request(*fields)
+        retcode, volume = self._instrument(request.symbol or self.charted).send(request)
         return write(address, "Idd", retcode, volume, 0.0) and retcode in (DONE, PARTIAL, PLACED)
 
     def GlobalVariableGet(self, name, address):
@@ -248,6 +275,7 @@ class Chart(Text, Files, Onnx, MarketWatch):
     def GlobalVariablesFlush(self):
         self.terminal.saved_variables = dict(self.terminal.variables)
 
-    def _require_own(self, symbol):
-        if symbol != self.broker.contract.symbol:
+    def _instrument(self, symbol):
+        if symbol not in self.broker.instruments:
             raise ProgramStopped(f"the double has no terms for {symbol}")
+        return self.broker.instruments[symbol]

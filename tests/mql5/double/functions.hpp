@@ -11,6 +11,8 @@ inline int PeriodSeconds(ENUM_TIMEFRAMES period) { return period < PERIOD_H1 ? p
 inline int GetLastError() { return ASK(); }
 inline void ResetLastError() { ASK(); }
 inline bool SendNotification(string text) { return ASK(text); }
+inline bool EventSetTimer(int seconds) { return ASK(seconds); }
+inline void EventKillTimer() { ASK(); }
 inline void ExpertRemove() { ASK(); }
 inline int MQLInfoInteger(ENUM_MQL_INFO_INTEGER p) { return ASK(NAME(p)); }
 inline int TerminalInfoInteger(ENUM_TERMINAL_INFO_INTEGER p) { return ASK(NAME(p)); }
@@ -25,7 +27,16 @@ inline string IntegerToString(int64 value) { return ASK(value).text(); }
 inline string StringSubstr(string text, int start, int length = -1) { return ASK(text, start, length).text(); }
 inline int StringFind(string text, string part) { return ASK(text, part); }
 inline bool StringToUpper(string &text) { text = ASK(text).text(); return true; }
-inline int StringReplace(string &text, string from, string to) { text = ASK(text, from, to).text(); return 0; }
+inline int StringReplace(string &text, string from, string to)
+{
+   string made;
+   int count = 0;
+   for(int i = 0; i < text.length; i++)
+      if(i + from.length > text.length || __builtin_memcmp(text.units + i, from.units, 2 * from.length)) made.append(text.units + i, 1);
+      else { made += to; i += from.length - 1; count++; }
+   text = made;
+   return count;
+}
 inline int StringTrimLeft(string &text) { const int n = text.length; text = ASK(text).text(); return n - text.length; }
 inline int StringTrimRight(string &text) { const int n = text.length; text = ASK(text).text(); return n - text.length; }
 inline int StringSplit(string text, ushort separator, Array<string> &parts)

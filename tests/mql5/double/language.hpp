@@ -153,6 +153,7 @@ inline double MathFloor(double x) { return __builtin_floor(x); }
 inline double MathCeil(double x) { return __builtin_ceil(x); }
 inline double MathSqrt(double x) { return __builtin_sqrt(x); }
 inline double MathLog(double x) { return __builtin_log(x); }
+inline double MathPow(double x, double y) { return __builtin_pow(x, y); }
 inline double MathExp(double x) { return __builtin_exp(x); }
 inline double MathCos(double x) { return __builtin_cos(x); }
 inline bool MathIsValidNumber(double x) { return __builtin_isfinite(x); }

@@ -29,7 +29,7 @@ class MarketWatch:
     def _is_idle(self, quotes, period):
         """A series with no chart is unloaded once it has been left for a while."""
         left = self.broker.time - quotes.used_at.get(period, self.broker.time) > IDLE_SECONDS
-        is_kept = quotes is self.terminal.own or self.terminal.tester
+        is_kept = quotes is self.terminal.symbols[self.charted] or self.terminal.tester
         return period in quotes.idle_periods or (left and not is_kept)
 
     def _is_synchronized(self, quotes):
@@ -48,13 +48,13 @@ class MarketWatch:
         quotes = self.terminal.symbols[symbol]
         if not (quotes.selected or self.terminal.tester):
             quotes.idle_periods |= SECONDS.keys()
-        quotes.selected = select or quotes is self.terminal.own
+        quotes.selected = select or symbol == self.charted
         return quotes.selected == select
 
     def SymbolInfoTick(self, symbol, address):
         quotes = self._quotes(symbol)
-        if quotes is self.terminal.own:
-            return write(address, "qdd", self.broker.time, self.broker.bid, self.broker.ask)
+        if quotes and (traded := self.broker.instruments.get(symbol)):
+            return write(address, "qdd", traded.quoted_at, traded.bid, traded.ask)
         return bool(quotes) and write(address, "qdd", quotes.last_time, *[quotes.last_bid] * 2)
 
     def SeriesInfoInteger(self, symbol, period, asks_count):

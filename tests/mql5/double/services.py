@@ -60,9 +60,6 @@ class Text:
     def StringTrimRight(self, text):
         return text.rstrip()
 
-    def StringReplace(self, text, old, new):
-        return text.replace(old, new)
-
     def TimeToString(self, seconds, mode):
         layout = {1: "%Y.%m.%d", 3: "%Y.%m.%d %H:%M", 5: "%Y.%m.%d %H:%M:%S"}[mode]
         return time.strftime(layout, time.gmtime(seconds))

@@ -54,6 +54,8 @@ class Terminal:
         self.variables, self.saved_variables, self.charts, self.log = {}, {}, [], []
         self.own = Quotes(history, self.bar_seconds, selected=True)
         self.symbols = {broker.contract.symbol: self.own}
+        broker.quoted_at = self.own.last_time
+        broker.bid = broker.ask = self.own.last_bid
         starts, self._shifts = zip(*clock.table(), strict=True)
         self._shift_starts = np.array(starts, "datetime64[s]").astype(np.int64).tolist()
 
@@ -62,9 +64,18 @@ class Terminal:
         self.symbols[name] = Quotes(history, self.bar_seconds)
         return self.symbols[name]
 
-    def attach(self, built, inputs=None, *, period=H1, chart_type=None):
+    def offer(self, instrument, history):
+        """The same, for one that the account can trade."""
+        quotes = self.list_symbol(instrument.contract.symbol, history)
+        instrument.quoted_at = quotes.last_time
+        instrument.bid = instrument.ask = quotes.last_bid
+        self.broker.offer(instrument)
+
+    def attach(self, built, inputs=None, *, period=H1, chart_type=None, symbol=None):
         """Put an EA on a new chart. `chart.running` says whether it agreed to start."""
-        chart = (chart_type or Chart)(self, built, inputs or {}, period)
+        symbol = symbol or self.broker.contract.symbol
+        self.symbols[symbol].selected = True
+        chart = (chart_type or Chart)(self, built, inputs or {}, period, symbol)
         self.charts.append(chart)
         chart.start()
         return chart
@@ -81,29 +92,40 @@ class Terminal:
         self.crash()
 
     def tick(self, time, bid, spread_points, *, jumped=True):
+        """Of the broker's first symbol."""
+        self.quote(time, {self.broker.contract.symbol: (bid, spread_points)}, jumped=jumped)
+
+    def quote(self, time, ticks, *, jumped=True):
+        """A bid and a spread for each symbol that ticks in this second. None may."""
         for quotes in self.symbols.values():
             quotes.catch_up(time)
-        self.own.tick(time, bid, spread_points)
-        ask = bid + spread_points * self.broker.contract.point
-        self.broker.quote(time, bid, ask, day=self.standard_time(time) // DAY, jumped=jumped)
+        prices = {}
+        for symbol, (bid, spread_points) in ticks.items():
+            self.symbols[symbol].tick(time, bid, spread_points)
+            point = self.broker.instruments[symbol].contract.point
+            prices[symbol] = bid, bid + spread_points * point
+        self.broker.quote(time, prices, day=self.standard_time(time) // DAY, jumped=jumped)
         for chart in list(self.charts):
-            chart.program.event("OnTick")
-            if chart.asked_to_go:
-                chart.remove()
+            chart.wake(ticks)
 
-    def play(self, time, open_, high, low, close, spread_points):
-        """One bar as four ticks, with the price that hurts the account first. The lots held."""
-        self.tick(time, open_, spread_points)
-        lots = self.broker.lots
-        extremes = sorted((open_, high, low, close), reverse=lots < 0)
-        for share, bid in ((1 / 3, extremes[0]), (2 / 3, extremes[-1]), (1, close)):
-            self.tick(
-                time + min(round(share * self.bar_seconds), self.bar_seconds - 1),
-                bid,
-                spread_points,
-                jumped=False,
-            )
-        self.own.store(time, open_, high, low, close, spread_points)
+    def play(self, time, *bar):
+        """One of the first symbol's: open, high, low, close and spread. The lots held."""
+        return self.play_all(time, {self.broker.contract.symbol: bar})[self.broker.contract.symbol]
+
+    def play_all(self, time, bars):
+        """Each symbol's bar as four ticks, with the price that hurts it first. The lots held."""
+        self.quote(time, {symbol: (bar[0], bar[-1]) for symbol, bar in bars.items()})
+        lots = {symbol: self.broker.instruments[symbol].lots for symbol in bars}
+        paths = {}
+        for symbol, (*prices, spread_points) in bars.items():
+            worst, *_, best = sorted(prices, reverse=lots[symbol] < 0)
+            paths[symbol] = [(bid, spread_points) for bid in (worst, best, prices[-1])]
+        for third in range(3):
+            seconds = min(self.bar_seconds * (third + 1) // 3, self.bar_seconds - 1)
+            ticks = {symbol: path[third] for symbol, path in paths.items()}
+            self.quote(time + seconds, ticks, jumped=False)
+        for symbol, bar in bars.items():
+            self.symbols[symbol].store(time, *bar)
         return lots
 
     def standard_time(self, time):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sacmt5.export.expert_header import (
     Deployment,
+    TradedSymbol,
     resource_path,
     run_header,
     signal_header,
@@ -15,12 +16,22 @@ from sacmt5.export.runtime import Models
 from sacmt5.files import write_whole
 from sacmt5.history.clock import STANDARD, Clock, Era, parse_clock
 
-__all__ = ["Deployment", "ExpertKind", "Inputs", "expert_inputs", "expert_path", "write_tree"]
+__all__ = [
+    "Deployment",
+    "ExpertKind",
+    "Inputs",
+    "TradedSymbol",
+    "expert_inputs",
+    "expert_path",
+    "write_tree",
+]
 
 ExpertKind = Literal["target", "wizard"]
 Inputs = dict[str, bool | int | float | str]
 
 RULE_INPUTS = {
+    "RiskPercent": "risk_percent",
+    "MaxLeverage": "max_leverage",
     "MaxLots": "max_lots",
     "StopLossPercent": "stop_loss_percent",
     "StopPauseHours": "stop_pause_hours",
@@ -36,6 +47,7 @@ RULE_INPUTS = {
 
 LIBRARY = Path("Include", "sacmt5")
 RUNS = LIBRARY / "runs"
+MONEY = Path("Include", "Expert", "Money", "MoneySAC.mqh")
 
 
 def expert_path(name: str, kind: ExpertKind = "target") -> Path:
@@ -51,11 +63,13 @@ def signal_path(name: str) -> Path:
 
 def expert_inputs(deployment: Deployment, kind: ExpertKind = "target") -> Inputs:
     """Every input with its default, in the EA's order."""
-    rules = {name: getattr(deployment.rules, field) for name, field in RULE_INPUTS.items()}
+    defaults = _defaults(deployment)
+    rules = {name: defaults[field] for name, field in RULE_INPUTS.items()}
+    sizing = {"RiskPercent": rules["RiskPercent"], "Deposit": 0.0}
     common: Inputs = {
         "BrokerSymbol": "",
         "WithSymbols": "",
-        "UnitsPerLot": float(deployment.contract.units_per_lot),
+        "UnitsPerLot": defaults["units_per_lot"],
         "ServerClock": 0,
         "ServerUtcHours": 2,
         "Sample": False,
@@ -65,6 +79,8 @@ def expert_inputs(deployment: Deployment, kind: ExpertKind = "target") -> Inputs
         return {
             "Deployment": "wizard",
             "AllowRealAccount": False,
+            **sizing,
+            "MaxLeverage": rules["MaxLeverage"],
             "MaxLots": rules["MaxLots"],
             "StopLevelPips": 0.0,
             "TakeLevelPips": 0.0,
@@ -73,7 +89,16 @@ def expert_inputs(deployment: Deployment, kind: ExpertKind = "target") -> Inputs
             **common,
         }
     account: Inputs = {"Deployment": "main", "AllowRealAccount": False, "Shadow": False}
-    return {**account, **rules, "StartingBalance": 0.0, "ResumeFrom": "", **common}
+    return {**account, **sizing, **rules, "StartingBalance": 0.0, "ResumeFrom": "", **common}
+
+
+def _defaults(deployment: Deployment) -> Inputs:
+    """Those that are the run's own. In a basket no one size of lot is, and 0 stands for each's."""
+    first, *others = deployment.symbols
+    return {field: getattr(deployment.rules, field) for field in RULE_INPUTS.values()} | {
+        "max_lots": float(deployment.rules.max_lots or 0),
+        "units_per_lot": 0.0 if others else float(first.contract.units_per_lot),
+    }
 
 
 def chosen_clock(of_run: Clock, server_clock: int, server_utc_hours: int) -> Clock:
@@ -86,18 +111,18 @@ def chosen_clock(of_run: Clock, server_clock: int, server_utc_hours: int) -> Clo
 
 
 def write_tree(folder: Path, deployment: Deployment, models: Models) -> None:
-    """Write what is copied over a terminal's own `MQL5` folder. Runs share only the library."""
+    """Write what is copied over a terminal's own `MQL5` folder. Runs share the library."""
     name, sources = deployment.name, resources.files("sacmt5.expert")
-    defaults = {field: getattr(deployment.rules, field) for field in RULE_INPUTS.values()}
-    defaults["units_per_lot"] = float(deployment.contract.units_per_lot)
+    defaults = _defaults(deployment)
     files = {LIBRARY / file.name: file.read_bytes() for file in (sources / "Include").iterdir()}
     files |= {
         expert_path(name, "target"): (sources / "Experts" / "Target.mq5").read_bytes(),
         expert_path(name, "wizard"): (sources / "Experts" / "Wizard.mq5").read_bytes(),
         expert_path(name).with_name("ThisRun.mqh"): this_run_header(name, defaults).encode(),
         RUNS / f"{name}.mqh": run_header(deployment, models).encode(),
-        # The wizard reads this one by lines, and the stock signals' end in CRLF.
+        # The wizard reads these two by lines, and the stock files' end in CRLF.
         signal_path(name): signal_header(deployment).replace("\n", "\r\n").encode(),
+        MONEY: (sources / "Money" / MONEY.name).read_text("ascii").replace("\n", "\r\n").encode(),
     }
     for role, model in models.by_role().items():
         files[Path(RUNS, *resource_path(deployment, models, role))] = model.content

@@ -3,9 +3,9 @@
 import calendar
 import struct
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
@@ -17,15 +17,30 @@ from sacmt5.history.clock import Clock, parse_clock
 from sacmt5.history.contract import Contract
 from sacmt5.history.timeframes import TIMEFRAMES
 from sacmt5.inputs.spec import EPOCH, LONGEST_SILENCE_DAYS, YEAR_DAYS, InputSpec
-from sacmt5.market.costs import Costs
-from sacmt5.market.dips import Hours
+from sacmt5.market.dips import Guards, Hours
+from sacmt5.market.rates import RatePath
 from sacmt5.market.rules import Rules
+from sacmt5.market.sizing import Sizes
 
-LIBRARY_FORMAT = 4
+LIBRARY_FORMAT = 5
 MOST_LOT_STEPS = 10**8
 SELF_TEST_PROBE = 11
 """A sampled row, at an hour when the policy may trade."""
 NOTICE = "// Written by `sacmt5 export`, which replaces any change made here."
+
+Value = bool | int | float | str
+Arrays = dict[str, tuple[str, list[int] | list[float]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TradedSymbol:
+    contract: Contract
+    inputs: InputSpec
+    sizes: Sizes
+    """Empty where the run's size is fixed."""
+    rate_path: RatePath
+    tested_steps: int
+    """The test's usual full position."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +48,12 @@ class Deployment:
     """What the EAs are told about a run."""
 
     name: str
-    contract: Contract
+    label: str
+    """Its symbol or its basket, for the models' file names."""
+    symbols: tuple[TradedSymbol, ...]
     clock: Clock
-    inputs: InputSpec
     guarded_hours: Hours
-    costs: Costs
+    later_guards: Guards
     rules: Rules
     verdict: str
     simulated: bool
@@ -51,14 +67,20 @@ class Deployment:
                 f"The run's name, {self.name!r}, can't be part of an MQL5 name. "
                 "Restore summary.json from a copy, or train again."
             )
-        if self.contract.whole_steps(self.rules.max_lots or 0) >= MOST_LOT_STEPS:
-            raise UserError(
-                f"--max-lots {self.rules.max_lots:g} is more steps of {self.contract.lot_step:g} "
-                f"lots than an EA can count, {MOST_LOT_STEPS:,}. Lower it."
-            )
+        for contract in (symbol.contract for symbol in self.symbols):
+            if contract.whole_steps(self.rules.max_lots or 0) >= MOST_LOT_STEPS:
+                raise UserError(
+                    f"--max-lots {self.rules.max_lots:g} is more steps of {contract.lot_step:g} "
+                    f"lots than an EA can count, {MOST_LOT_STEPS:,}. Lower it."
+                )
+
+    @property
+    def inputs(self) -> InputSpec:
+        """The first symbol's. All have its layout."""
+        return self.symbols[0].inputs
 
 
-def literal(value: bool | int | float | str) -> str:
+def literal(value: Value) -> str:
     """As MQL5 source, in ASCII, since MetaEditor guesses at a file's encoding."""
     if isinstance(value, bool):
         return str(value).lower()
@@ -71,7 +93,7 @@ def literal(value: bool | int | float | str) -> str:
 
 def resource_path(deployment: Deployment, models: Models, role: str) -> tuple[str, str]:
     """A folder and a file, from the run's header. Unique in an EA, and within 63 characters."""
-    return models.sha256()[:16], file_name(deployment.name[:-9], deployment.inputs, role)
+    return models.sha256()[:16], file_name(deployment.label, deployment.inputs, role)
 
 
 def self_test(spec: InputSpec, models: Models) -> tuple[list[float], list[float]]:
@@ -87,36 +109,38 @@ def self_test(spec: InputSpec, models: Models) -> tuple[list[float], list[float]
 
 def run_header(deployment: Deployment, models: Models) -> str:
     """The models as resources, and the function that fills a `CSacRun`."""
-    name, contract, spec = deployment.name, deployment.contract, deployment.inputs
+    name, spec, rules = deployment.name, deployment.inputs, deployment.rules
     roles, outputs = models.by_role(), models.actor.signature.output.shape[1]
-    facts: dict[str, bool | int | float | str] = {
+    facts: dict[str, Value] = {
         "format": LIBRARY_FORMAT,
         "name": name,
         "verdict": str(deployment.verdict),
         "sha256": models.sha256(),
+        "currency": deployment.symbols[0].contract.account_currency,
         "simulated": deployment.simulated,
         "tested_drawdown": abs(float(deployment.tested_drawdown)),
-        "units_per_lot": contract.units_per_lot,
-        "allowed_steps": contract.whole_steps(deployment.rules.max_lots or 0),
+        "sizing.max_lots": rules.max_lots or 0.0,
+        "sizing.risk_percent": rules.risk_percent,
+        "sizing.deposit": float(rules.deposit),
+        "sizing.max_leverage": rules.max_leverage,
         "row_size": spec.row_size,
         "now_fields": spec.now_fields,
         "is_daily": spec.is_daily,
         "oldest_days": YEAR_DAYS,
         "longest_silence_days": LONGEST_SILENCE_DAYS,
-        "first_day": ((spec.first_day or EPOCH) - EPOCH).days,
-        "rebuilds_days": spec.rebuilt_from is not None,
-        "rebuilt_from": ((spec.rebuilt_from or EPOCH) - EPOCH).days,
-        "guarded_hours": sum(1 << hour for hour in deployment.guarded_hours),
         "outputs": outputs,
         "actions": outputs // 2 if models.critics else 0,
     }
     paths = {role: r"\\".join(resource_path(deployment, models, role)) for role in roles}
     clocks = {"clock": deployment.clock, "utc": parse_clock("UTC"), "europe": parse_clock("EU+0")}
-    arrays: dict[str, tuple[str, Iterable[float]]] = {}
+    arrays: Arrays = {}
     for prefix, clock in clocks.items():
         table = clock.table()
         arrays[f"{prefix}_from_hour"] = "int", [_seconds(since) // 3600 for since, _ in table]
         arrays[f"{prefix}_shift_hours"] = "int", [int(hours) for _, hours in table]
+    guards = ((EPOCH, deployment.guarded_hours), *deployment.later_guards)
+    arrays["guard_days"] = "int", [_days(day) for day, _ in guards]
+    arrays["guarded_hours"] = "int", [sum(1 << hour for hour in hours) for _, hours in guards]
     arrays["feed_periods"] = "int", [TIMEFRAMES[feed.timeframe].mt5_code for feed in spec.feeds]
     arrays["feed_bars"] = "int", [feed.bars for feed in spec.feeds]
     arrays["feed_least_bars"] = "int", [spec.least_bars(feed) for feed in spec.feeds]
@@ -125,16 +149,16 @@ def run_header(deployment: Deployment, models: Models) -> str:
     row, answers = self_test(spec, models)
     arrays |= {"self_test_row": ("double", row), "self_test": ("double", answers)}
     body = [
-        *(f"run.{field} = {literal(value)};" for field, value in facts.items()),
-        *_market("run", contract.symbol, contract.trades_weekends),
-        f"ArrayResize(run.others, {len(spec.others)});",
+        *_filled("run", facts, arrays),
         f"run.learned_until = (datetime){_seconds(deployment.learned_until)};",
         *(f"ArrayCopy(run.{role}, Sac_{role}_{name});" for role in roles),
+        f"ArrayResize(run.others, {len(spec.others)});",
+        f"ArrayResize(run.markets, {len(deployment.symbols)});",
     ]
     for index, symbol in enumerate(spec.others):
-        body += _market(f"run.others[{index}]", symbol, symbol in spec.weekend_symbols)
-    for field, (kind, values) in arrays.items():
-        body += [*_array(kind, field, values), f"ArrayCopy(run.{field}, {field});"]
+        body += _listing(f"run.others[{index}]", symbol, symbol in spec.weekend_symbols)
+    for index, traded in enumerate(deployment.symbols):
+        body += ["{", *(f"   {line}" for line in _market(f"run.markets[{index}]", traded)), "}"]
     return _lines(
         NOTICE,
         f"#ifndef SACMT5_RUN_{name}",
@@ -153,7 +177,7 @@ def run_header(deployment: Deployment, models: Models) -> str:
     )
 
 
-def this_run_header(name: str, defaults: dict[str, bool | int | float | str]) -> str:
+def this_run_header(name: str, defaults: Mapping[str, Value]) -> str:
     """It lies beside the EAs, and tells them which run is theirs."""
     return _lines(
         NOTICE,
@@ -168,6 +192,12 @@ def this_run_header(name: str, defaults: dict[str, bool | int | float | str]) ->
 def signal_header(deployment: Deployment) -> str:
     """The subclass of `CSignalSAC` that the wizard lists."""
     name, flat = deployment.name, literal(deployment.rules.flat_over_weekend)
+    rules = deployment.rules
+    sizing = (
+        f"Parameter=RiskPercent,double,{rules.risk_percent},Yearly volatility in %",
+        "Parameter=Deposit,double,0.0,Money to size for (0 as run)",
+        f"Parameter=MaxLeverage,double,{rules.max_leverage},Leverage cap",
+    )
     description = (
         "Description of the class",
         f"Title=Soft Actor-Critic {name}",
@@ -178,7 +208,10 @@ def signal_header(deployment: Deployment) -> str:
         "Page=",
         "Parameter=AllowRealAccount,bool,false,Trade a real account",
         f"Parameter=FlatOverWeekend,bool,{flat},Vote 0 over the weekend",
-        "Parameter=AnySymbol,bool,false,Trade a symbol of any name",
+        *(() if rules.max_lots else sizing),
+        "Parameter=AnySymbol,bool,false,Trade a symbol of any name"
+        if len(deployment.symbols) == 1
+        else "Parameter=SymbolNumber,int,0,Which symbol (0 goes by its name)",
         "Parameter=ServerClock,int,0,Clock (0 as run; see the manual)",
         "Parameter=ServerUtcHours,int,2,Winter hours for clocks 3 to 5",
         "Parameter=Sample,bool,false,Sample actions",
@@ -198,12 +231,42 @@ def signal_header(deployment: Deployment) -> str:
         f"class CSignalSAC_{name} : public CSignalSAC",
         "{",
         "public:",
-        f"   CSignalSAC_{name}(void) {{ SacDescribe_{name}(m_run); }}",
+        f"   CSignalSAC_{name}(void) {{ SacDescribe_{name}(m_run); SizeAsTested(); }}",
         "};",
     )
 
 
-def _market(holder: str, symbol: str, trades_weekends: bool) -> list[str]:
+def _market(holder: str, traded: TradedSymbol) -> Iterator[str]:
+    contract, spec, sizes = traded.contract, traded.inputs, traded.sizes
+    facts: dict[str, Value] = {
+        "first_day": _days(spec.first_day),
+        "rebuilds_days": spec.rebuilt_from is not None,
+        "rebuilt_from": _days(spec.rebuilt_from),
+        "units_per_lot": float(contract.units_per_lot),
+        "lot_step": contract.lot_step,
+        "tested_steps": min(traded.tested_steps, MOST_LOT_STEPS),
+    }
+    arrays: Arrays = {
+        "size_days": ("int", [_days(size.first_day) for size in sizes]),
+        "risk_shares": ("double", [float(size.risk_share) for size in sizes]),
+        "leverage_shares": ("double", [float(size.leverage_share) for size in sizes]),
+        "rate_markets": ("int", [index for index, _ in traded.rate_path]),
+        "rate_powers": ("int", [power for _, power in traded.rate_path]),
+    }
+    yield from _listing(f"{holder}.listing", contract.symbol, contract.trades_weekends)
+    yield from _filled(holder, facts, arrays)
+
+
+def _filled(holder: str, facts: Mapping[str, Value], arrays: Arrays) -> Iterator[str]:
+    for field, value in facts.items():
+        yield f"{holder}.{field} = {literal(value)};"
+    for field, (kind, values) in arrays.items():
+        if values:  # MQL5 has no empty list.
+            yield from _array(kind, field, values)
+            yield f"ArrayCopy({holder}.{field}, {field});"
+
+
+def _listing(holder: str, symbol: str, trades_weekends: bool) -> list[str]:
     names = " ".join(other_names(symbol))
     lines_of_names = textwrap.wrap(names, 76, break_long_words=False, break_on_hyphens=False)
     return [
@@ -212,6 +275,10 @@ def _market(holder: str, symbol: str, trades_weekends: bool) -> list[str]:
         f'{holder}.other_names = " ";',
         *(f"{holder}.other_names += {literal(f'{line} ')};" for line in lines_of_names),
     ]
+
+
+def _days(day: date | None) -> int:
+    return ((day or EPOCH) - EPOCH).days
 
 
 def _seconds(time: datetime) -> int:

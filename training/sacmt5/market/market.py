@@ -194,7 +194,8 @@ class Market:
         if self.rules.max_lots:
             return np.full(len(self.bars), self.contract.whole_steps(self.rules.max_lots))
         by_risk, by_cap = np.divide(self._lots_by_risk_and_cap, self.contract.lot_step)
-        return np.asarray(np.minimum(np.floor(by_risk + 0.5), np.floor(by_cap)), np.int64)
+        # On USDJPY a step is worth a round sum of dollars, so the nudge keeps 199.999... at 200.
+        return np.asarray(np.minimum(np.floor(by_risk + 0.5), np.floor(by_cap + 1e-6)), np.int64)
 
     @property
     def _lots_by_risk_and_cap(self) -> tuple[Floats, Floats]:

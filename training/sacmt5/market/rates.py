@@ -46,6 +46,6 @@ def daily_rates(path: RatePath, days: Sequence[Bars], dates: Times, fixed: float
     """On those dates, from the last closes before them, as the EA's rows hold them."""
     rates = np.ones(len(dates))
     for index, power in path:
-        closes = np.r_[np.nan, days[index].close.astype(np.float32)]
+        closes = np.r_[np.nan, days[index].close.astype(np.float32)].astype(float)
         rates *= closes[np.searchsorted(days[index].time, dates)] ** power
     return np.where(np.isnan(rates) | (not path), fixed, rates)

@@ -3,64 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.summary import Summary
+from sacmt5.export.runtime import Models
 from sacmt5.history.clock import HOUR
 from sacmt5.history.clock.detection import detect_clock
 from sacmt5.history.resampling import bar_opens
-from sacmt5.history.timeframes import D1, H1
-from sacmt5.market.market import Market
-from sacmt5.market.rules import ACCOUNT_RULES
+from sacmt5.history.timeframes import H1
 from sacmt5.market.simulator import CHARGES
 from sacmt5.record import Record
-from sacmt5.steps.reconcile.journal import NEWS_RESULTS, Stretch, Turn, read_journal
-from sacmt5.steps.reconcile.replay import Replayed, costs_of, replay_market, replay_stretch
-from sacmt5.steps.run_folder import POSITIONS, Run, open_run
-
-Cause = Literal[
-    "other bars",
-    "another clock",
-    "a rejected order",
-    "a limit",
-    "a news pause",
-    "another position",
-    "no decision",
-    "another answer",
-]
-
-ADVICE: dict[Cause, str] = {
-    "other bars": "The EA was right for the bars and spreads that it saw, but they aren't the "
-    "run's. Train on this broker's own history.",
-    "another clock": "The server's hours aren't the ones expected. Set the EA's ServerClock, or "
-    "train on this broker's own history.",
-    "a rejected order": "The order didn't fill within the bar. The journal's order rows have the "
-    "server's codes.",
-    "a limit": "A safety rule acted on one side only. The test leaves the loss limits off, and "
-    "knows nothing of the ticks inside a bar.",
-    "a news pause": "The EA held its order back until the bar was over. The test knows nothing "
-    "of news.",
-    "another position": "The netting account held a position that wasn't the EA's. Close it.",
-    "no decision": "The EA wasn't running, had no ticks, or was waiting for history.",
-    "another answer": "The terminal's models gave another answer to the same bars. Export and "
-    "compile again. Once in thousands of bars, it is a rounding that fell the other way.",
-}
-ORDER_TROUBLES = (
-    *("OFFLINE", "TRADING_OFF", "MARKET_CLOSED", "UNCONFIRMED", "NO_MARGIN", "REJECTED"),
-    *("NEAR_STOP", "EXPOSURE_LIMIT", "REAL_ACCOUNT"),
-)
-
-
-class Disagreement(Record):
-    time: datetime
-    """The bar's open, on the server's clock."""
-    cause: Cause
-    detail: str
+from sacmt5.steps.reconcile.causes import Cause, Disagreement, against_replay, missed
+from sacmt5.steps.reconcile.journal import NEWS_RESULTS, Setup, Stretch, by_symbol, read_journal
+from sacmt5.steps.reconcile.replay import costs_of, replay_market, replay_stretch
+from sacmt5.steps.reconcile.tested import Tested
+from sacmt5.steps.run_folder import POSITIONS, open_run
 
 
 class Delay(Record):
@@ -76,9 +39,12 @@ class Reconciliation(Record):
     last: datetime
     """Both on the server's clock."""
     bars: int
+    """Each symbol's are counted."""
     agreeing_bars: int
     tested_bars: int
     """Those that were also held against the run's own test."""
+    symbols: dict[str, tuple[int, int]] = Field(default_factory=dict)
+    """Each one's agreeing bars, and all its bars."""
     causes: dict[Cause, int]
     """The bars that don't agree, by likely cause."""
     first_disagreement: Disagreement | None
@@ -109,6 +75,8 @@ def read_own_journal(summary: Summary, journal: Path) -> list[Stretch]:
             f"{journal} was written by other models than those of {summary.name}. "
             "Give the run whose name the journal's folder has."
         )
+    if any(stretch.setup.symbol_index >= len(summary.symbols) for stretch in stretches):
+        raise UserError(f"{journal} has a symbol that the run lacks. Give it as the EA wrote it.")
     return stretches
 
 
@@ -117,122 +85,62 @@ def reconcile(run_folder: Path | str, journal: Path | str) -> Reconciliation:
     run = open_run(run_folder)
     stretches = read_own_journal(run.summary, Path(journal))
     summary, models = run.summary, run.models()
-    true_clock = _true_clock(stretches)
-    test = _Test(run, "another clock" if true_clock else "other bars")
-    verdicts: list[Disagreement | None] = []
-    for index, stretch in enumerate(stretches):
-        market = replay_market(stretch, summary)
-        if index:
-            verdicts += _missed(stretch, after=stretches[index - 1].turns[-1])
-        is_as_tested = test.has_settings_of(stretch, market)
-        for replayed in replay_stretch(stretch, market, models):
-            found = _against_replay(replayed, stretch.setup.lot_step)
-            verdicts.append(test.check(replayed, found) if is_as_tested else found)
+    journals, positions = (
+        by_symbol(stretches),
+        pd.read_csv(run.folder / POSITIONS, dtype={"symbol": str}, keep_default_na=False),
+    )
+    true_clock = _true_clock(next(iter(journals.values())))
+    first, last = stretches[0].turns[0].bar_time, max(it.turns[-1].bar_time for it in stretches)
+    tests = [
+        Tested(summary, symbol, positions, "another clock" if true_clock else "other bars")
+        for symbol in summary.symbols
+    ]
+    verdicts = {
+        test.symbol.contract.symbol: list(
+            _verdicts(journals.get(index, []), test, models, first, last)
+        )
+        for index, test in enumerate(tests)
+    }
 
-    delays = tuple(_news_delays(stretches))
-    disagreements = [verdict for verdict in verdicts if verdict]
+    delays = tuple(sorted(_news_delays(stretches), key=lambda delay: delay.time))
+    disagreements = sorted(filter(None, chain(*verdicts.values())), key=lambda found: found.time)
+    bars = sum(map(len, verdicts.values()))
     paid, assumed = np.sum([costs_of(stretch, summary) for stretch in stretches], axis=0).tolist()
     return Reconciliation(
         journal=Path(journal),
-        first=stretches[0].turns[0].bar_time,
-        last=stretches[-1].turns[-1].bar_time,
-        bars=len(verdicts),
-        agreeing_bars=len(verdicts) - len(disagreements),
-        tested_bars=test.compared_bars,
+        first=first,
+        last=last,
+        bars=bars,
+        agreeing_bars=bars - len(disagreements),
+        tested_bars=sum(test.compared_bars for test in tests),
+        symbols={name: (own.count(None), len(own)) for name, own in verdicts.items()},
         causes=dict(Counter(found.cause for found in disagreements).most_common()),
         first_disagreement=next(iter(disagreements), None),
         costs_paid=dict(zip(CHARGES, paid, strict=True)),
         costs_assumed=dict(zip(CHARGES, assumed, strict=True)),
         currency=summary.contract.account_currency,
         news_delays=delays,
-        notes=tuple(_notes(run, stretches[-1], true_clock, delays)),
+        notes=tuple(
+            chain(_notes(stretches[-1].setup, true_clock, delays), _symbol_notes(tests, journals))
+        ),
     )
 
 
-def _against_replay(replayed: Replayed, lot_step: float) -> Disagreement | None:
-    turn = replayed.turn
-    if replayed.same_clock and replayed.same_answer and replayed.steps == turn.outcome.holding:
-        return None
-    result = turn.outcome.result.removeprefix("SAC_")
-    cause: Cause = "a limit"
-    if not replayed.same_clock:
-        cause = "another clock"
-    elif not replayed.same_answer:
-        cause = "another answer"
-    elif turn.outcome.result in NEWS_RESULTS:
-        cause = "a news pause"
-    elif result in ORDER_TROUBLES:
-        cause = "a rejected order"
-    elif result == "FOREIGN_POSITION":
-        cause = "another position"
-    code = f", code {turn.retcode}" if turn.retcode else ""
-    detail = _holdings(turn, replayed.steps, lot_step) + f" (result {turn.outcome.result}{code})."
-    return Disagreement(time=turn.bar_time, cause=cause, detail=detail)
-
-
-def _holdings(turn: Turn, python_steps: int, lot_step: float) -> str:
-    ours, theirs = (steps * lot_step for steps in (python_steps, turn.outcome.holding))
-    return f"The EA held {theirs:g} lots, and Python {ours:g}"
-
-
-def _missed(stretch: Stretch, *, after: Turn) -> list[Disagreement]:
-    times = (bar.time for bar in stretch.bars[: len(stretch.bars) - len(stretch.turns) + 1])
-    return [
-        Disagreement(time=time, cause="no decision", detail="The journal has no decision for it.")
-        for time in times
-        if time > after.bar_time
-    ]
-
-
-class _Test:
-    """The run's own positions. The replay alone can't tell that the EA was served other bars."""
-
-    def __init__(self, run: Run, suspect: Cause) -> None:
-        self.summary, self.compared_bars = run.summary, 0
-        self._suspect = suspect
-        self._last_cause: Cause | None = None
-        self._last_holding = 0
-        allowed_steps = run.summary.contract.whole_steps(run.summary.rules.max_lots)
-        positions = pd.read_csv(run.folder / POSITIONS)
-        steps = (positions["position"] * allowed_steps).round().astype(int)
-        held = steps.where(~positions["stopped"].astype(bool), 0).shift(fill_value=0)
-        times = pd.to_datetime(positions["time"]).to_numpy("datetime64[s]")
-        self._held_and_steps = dict(zip(times, zip(held, steps, strict=True), strict=True))
-
-    def has_settings_of(self, stretch: Stretch, market: Market) -> bool:
-        """A refit's models were never tested, and the loss limits are no part of any test."""
-        ours, theirs = (it.rules.model_dump(exclude=ACCOUNT_RULES) for it in (self.summary, market))
-        same_step = stretch.setup.lot_step == self.summary.contract.lot_step
-        return ours == theirs and same_step and not (self.summary.refit or stretch.setup.samples)
-
-    def check(self, replayed: Replayed, found: Disagreement | None) -> Disagreement | None:
-        """`found`, or else a difference from the test."""
-        turn = replayed.turn
-        stamp = replayed.standard_time
-        if self.summary.inputs.is_daily:
-            if turn.decision.note == "waits":
-                self.compared_bars += bool(self.compared_bars)
-                return found
-            stamp = bar_opens(
-                np.array(
-                    [stamp if self.summary.inputs.rebuilt_from else turn.bar_time], "datetime64[s]"
-                ),
-                D1,
-            )[0]
-        held, steps = self._held_and_steps.get(stamp, (None, 0))
-        # An EA that starts inside the test starts flat, so the comparison waits until they meet.
-        if held is None or not (self.compared_bars or held == turn.decision.held):
-            return found
-        self.compared_bars += 1
-        if not found and steps != turn.outcome.holding:
-            detail = _holdings(turn, steps, self.summary.contract.lot_step) + " in the run's test."
-            # A difference lingers, since the policy is told what it holds.
-            closed_inside_last_bar = held == self._last_holding != turn.decision.held
-            cause = self._last_cause or ("a limit" if closed_inside_last_bar else self._suspect)
-            found = Disagreement(time=turn.bar_time, cause=cause, detail=detail)
-        self._last_cause = found.cause if found else None
-        self._last_holding = turn.outcome.holding
-        return found
+def _verdicts(
+    stretches: list[Stretch], test: Tested, models: Models, first: datetime, last: datetime
+) -> Iterator[Disagreement | None]:
+    """On each of one symbol's bars. `first` and `last` are the whole journal's."""
+    yield from test.left_untraded(first, stretches[0].turns[0].bar_time if stretches else last)
+    for index, stretch in enumerate(stretches):
+        market, setup = replay_market(stretch, test.summary), stretch.setup
+        if index:
+            yield from missed(stretch, after=stretches[index - 1].turns[-1])
+        is_as_tested = test.has_settings_of(setup, market)
+        for replayed in replay_stretch(stretch, market, models):
+            found = against_replay(replayed, setup)
+            yield test.check(replayed, setup, found) if is_as_tested else found
+    if stretches:
+        yield from test.left_untraded(stretches[-1].turns[-1].bar_time, last)
 
 
 def _true_clock(stretches: list[Stretch]) -> str | None:
@@ -259,9 +167,7 @@ def _news_delays(stretches: list[Stretch]) -> Iterator[Delay]:
             yield Delay(time=turn.news_since, minutes=minutes if went_on else None)
 
 
-def _notes(
-    run: Run, latest: Stretch, true_clock: str | None, delays: tuple[Delay, ...]
-) -> Iterator[str]:
+def _notes(latest: Setup, true_clock: str | None, delays: tuple[Delay, ...]) -> Iterator[str]:
     if waits := [delay.minutes for delay in delays if delay.minutes is not None]:
         yield (
             f"The news pause delayed the order on {len(waits):,} of the bars, by up to "
@@ -269,8 +175,21 @@ def _notes(
         )
     if true_clock:
         yield f"The bars' weekends suggest the clock {true_clock}, which the EA didn't use."
-    theirs, ours = latest.setup.units_per_lot, run.summary.contract.units_per_lot
-    if theirs != ours:
-        yield f"A lot is {theirs:g} units at this broker, and {ours:g} in the run."
-    if latest.setup.shadow:
+    if latest.shadow:
         yield "The EA was in shadow mode, so its positions are on paper and it paid nothing."
+
+
+def _symbol_notes(tests: list[Tested], journals: dict[int, list[Stretch]]) -> Iterator[str]:
+    for index, contract in enumerate(test.symbol.contract for test in tests):
+        if index not in journals:
+            yield f"The EA decided nothing on {contract.symbol}. Its Experts tab says why."
+        elif (theirs := journals[index][-1].setup.units_per_lot) != contract.units_per_lot:
+            yield (
+                f"A lot of {contract.symbol} is {theirs:g} units at this broker, and "
+                f"{contract.units_per_lot:g} in the run."
+            )
+    if resized := [test.symbol.contract.symbol for test in tests if test.had_another_size]:
+        yield (
+            f"On {', '.join(resized)} the EA sized for another deposit, lot or exchange rate than "
+            "the test did. Those bars were replayed, but not compared with the test."
+        )

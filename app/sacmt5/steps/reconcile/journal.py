@@ -239,12 +239,16 @@ def _setup(settings: dict[str, str]) -> Setup:
         for name, field in RULE_INPUTS.items()
         if name in settings or name not in LATER_INPUTS
     }
+    if rules["max_lots"] == "0":
+        rules["max_lots"] = None
     return Setup.model_validate({**settings, "rules": rules})
 
 
 def _allowed_steps(decision: Decision, setup: Setup) -> int:
     if decision.allowed is not None:
         return decision.allowed
+    if setup.rules.max_lots is None:
+        raise ValueError("a decision lacks its size")
     return math.floor(setup.rules.max_lots / setup.lot_step + 1e-9)
 
 

@@ -1,15 +1,7 @@
 // A stand-in for the Standard Library's CExpert, written from its documented behaviour.
-#include "ExpertSignal.mqh"
+#include "ExpertMoney.mqh"
 
 class CExpertTrailing : public CExpertBase {};
-
-class CExpertMoney : public CExpertBase
-{
-public:
-   double m_percent, m_lots;
-   CExpertMoney(void) : m_percent(10.0), m_lots(0.1) {}
-   void Percent(double value) { m_percent = value; }
-};
 
 class CExpert : public CExpertBase
 {
@@ -103,8 +95,8 @@ protected:
       return true;
    }
 
-   double LotOpenLong(double price, double sl) { return m_money.m_lots; }
-   double LotOpenShort(double price, double sl) { return m_money.m_lots; }
+   double LotOpenLong(double price, double sl) { return m_money.CheckOpenLong(price, sl); }
+   double LotOpenShort(double price, double sl) { return m_money.CheckOpenShort(price, sl); }
    virtual bool OpenLong(double price, double sl, double tp) { return Deal(1, LotOpenLong(price, sl), 0, sl, tp); }
    virtual bool OpenShort(double price, double sl, double tp) { return Deal(-1, LotOpenShort(price, sl), 0, sl, tp); }
 
@@ -120,7 +112,8 @@ protected:
       if(SelectPosition())
       {
          const bool reverses = m_signal.Closes(m_held) && m_signal.Opens(-m_held) && !IsHedging();
-         if(reverses && Deal(-m_held, m_held_lots + m_money.m_lots, 0, Stop(-m_held), Take(-m_held)))
+         const double lots = m_held > 0 ? LotOpenShort(Price(-1), 0.0) : LotOpenLong(Price(1), 0.0);
+         if(reverses && Deal(-m_held, m_held_lots + lots, 0, Stop(-m_held), Take(-m_held)))
             return true;
          if(!CheckClose())
             return false;

@@ -4,7 +4,11 @@
 class CMoneyFixedLot : public CExpertMoney
 {
 public:
+   double m_lots;
+   CMoneyFixedLot(void) : m_lots(0.1) {}
    void Lots(double value) { m_lots = value; }
+   virtual double CheckOpenLong(double price, double sl) { return m_lots; }
+   virtual double CheckOpenShort(double price, double sl) { return m_lots; }
 
    virtual bool ValidationSettings(void)
    {
