@@ -16,17 +16,19 @@ import pytest
 from distributed import Client
 from typer.testing import CliRunner
 
+from sacmt5.agent import training_set as sets
 from sacmt5.agent.fit import fit
-from sacmt5.agent.training_set import prepare
 from sacmt5.cli.main import app
 from sacmt5.errors import UserError
-from sacmt5.history.load import write_bars
-from sacmt5.runs.experiment import as_history, set_up
+from sacmt5.history.load import History, write_bars
+from sacmt5.market.simulated import simulate_basket
+from sacmt5.runs.basket import read_basket
+from sacmt5.runs.experiment import set_up
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import load_settings
 from sacmt5.sweep import run as step
 from sacmt5.sweep import scoring
-from sacmt5.sweep.worker import BLAS_THREADS, LearningBars
+from sacmt5.sweep.worker import BLAS_THREADS, FirstFold
 
 TINY = "[agent]\nfolds = 2\n[sac]\nupdates = 100\nbatch_size = 64\nhidden_units = [8]\n"
 SPACE = "[agent]\nrisk_aversion = [0.05, 0.5]\n[sac]\ngamma = { low = 0.5, high = 0.95 }\n"
@@ -104,13 +106,24 @@ def test_the_same_command_again_changes_nothing(local, files, command):
 
 def test_a_trial_scores_as_a_training_with_all_the_bars_at_hand_would(local, files):
     settings = load_settings(config=files / "tiny.toml", agent={"risk_aversion": 0.4})
-    experiment = set_up(as_history(files / "EURUSD_H1.csv", settings), settings)
-    training_set = prepare(experiment.market, experiment.test.start, settings.agent)
-    expected = fit(training_set, settings.sac, seed=0)
-    found = scoring.score(LearningBars.of({"": experiment}).markets[""], settings)
+    run = set_up(read_basket(files / "EURUSD_H1.csv", settings), settings)
+    whole = sets.TrainingSets(run.markets, run.first_days, settings.agent)
+    expected = fit(whole.until(run.fold_days[0]), settings.sac, seed=0)
+    found = scoring.score(*FirstFold.of(run))
     assert found.validation_sharpe == expected.curves[-1]["validation_sharpe"]
     assert sum(found.block_sums) == pytest.approx(expected.validation_profit.sum())
     assert sum(found.block_squares) == pytest.approx(np.square(expected.validation_profit).sum())
+
+
+def test_a_sampled_basket_fills_every_block_and_is_scored_on_the_years_sampled(files, monkeypatch):
+    monkeypatch.setattr(sets, "MOST_DECISIONS", 1500)
+    settings = load_settings(config=files / "tiny.toml", test_share=0.2, agent={"shrink": False})
+    bars = simulate_basket(3, years=0.5)[:2]
+    histories = [History(symbol=f"SIMULATED{n}", bars=one) for n, one in enumerate(bars)]
+    found = scoring.score(*FirstFold.of(set_up(read_basket(histories, settings), settings)))
+    assert min(found.block_squares) > 0
+    t, years = sum(found.block_sums) / np.sqrt(sum(found.block_squares)), 1500 / 2 / (260 * 24)
+    assert found.validation_sharpe == pytest.approx(t / np.sqrt(years), rel=0.08)
 
 
 @pytest.fixture

@@ -13,6 +13,10 @@ from filelock import FileLock
 from lxml import html
 
 from sacmt5.errors import UserError
+from sacmt5.evidence.ledger import count_try
+from sacmt5.history.load import write_bars
+from sacmt5.runs.basket import read_basket
+from sacmt5.runs.experiment import set_up
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import Settings, load_settings
 from sacmt5.sweep import cluster, scoring, worker
@@ -54,8 +58,8 @@ def scored(monkeypatch):
     """The markets that trials were given. A gamma above 0.975 fails."""
     markets = []
 
-    def score(market, settings):
-        markets.append(market)
+    def score(given, first_day, settings):
+        markets.extend(given)
         if (gamma := settings.sac.gamma) > 0.975:
             raise FloatingPointError("too\nfar <b>")
         sums = np.random.default_rng(round(gamma * 1e4)).normal(size=4).tolist()
@@ -67,11 +71,13 @@ def scored(monkeypatch):
 
 @pytest.fixture
 def trained(monkeypatch, trained_run):
-    """Each winner's symbol, settings and tries."""
+    """Each winner's symbols, its settings, and the tries that the ledger gives it."""
     calls = []
 
-    def train(history, out, settings, *, tries, **_):
-        calls.append((history.symbol, settings, tries))
+    def train(histories, out, settings, *, tries, search, **_):
+        run = set_up(read_basket(histories, settings), settings)
+        counted = count_try(run.markets, run.tests, str(out), tries, search=search)
+        calls.append((" ".join(one.symbol for one in histories), settings, counted))
         out.mkdir()
         (out / "summary.json").write_text(trained_run.summary.model_dump_json(), "utf-8")
         return open_run(out)
@@ -101,6 +107,35 @@ def test_each_symbols_best_trial_is_tested_once_and_counts_the_whole_search(run,
         ("EURUSD", top["EURUSD"], 28),
         ("GBPUSD", top["GBPUSD"], 28),
     ]
+    run(out="later", trials=2)
+    assert trained[-1][-1] == 28 + 2
+
+
+def test_a_basket_has_one_winner_and_its_trials_see_no_test_bar(run, scored, trained, history):
+    late = replace(history, symbol="AUDUSD", bars=history.bars[1900:])
+    settings = Settings(walk_forward=3, test_share=0.5)
+    symbols = [late, history, replace(history, symbol="GBPUSD")]
+    result = run(symbols, settings=settings, basket=True, trials=4)
+    ((name, _, tries),) = trained
+    assert (name, tries) == ("AUDUSD EURUSD GBPUSD", 4)
+    assert result.findings[0].run.folder.name.startswith("BASKET_")
+    given = {one.contract.symbol: (one.inputs.symbol_index, len(one.sizes)) for one in scored}
+    assert given == {"EURUSD": (0, 1), "GBPUSD": (1, 1)}
+    assert max(len(market.bars) for market in scored) <= len(history.bars) // 2
+
+
+def test_a_folder_of_symbols_is_a_basket_and_each_keeps_its_own_costs(
+    run, scored, trained, history, tmp_path
+):
+    (majors := tmp_path / "majors").mkdir()
+    for symbol in ("AUDUSD", "GBPUSD"):
+        write_bars(history.bars, majors / f"{symbol}_H1.csv")
+    settings = Settings(symbols={"GBPUSD": {"costs": {"spread_points": 33}}})
+    result = run([majors, history], settings=settings, trials=2)
+    assert [finding.symbol for finding in result.findings] == ["majors", "EURUSD"]
+    assert [(name, tries) for name, _, tries in trained] == [("AUDUSD GBPUSD", 4), ("EURUSD", 4)]
+    spreads = {one.contract.symbol: one.costs.spread_points for one in scored}
+    assert spreads == {"AUDUSD": None, "GBPUSD": 33, "EURUSD": None}
 
 
 def test_workers_get_the_learning_bars_alone_and_once(run, scored, history, scheduler):
@@ -121,8 +156,8 @@ def test_another_symbol_reaches_the_trials_without_its_test_bars(run, scored, tr
 
 
 def test_nothing_of_the_test_bars_is_in_what_is_sent(history):
-    experiment = step.set_up(history, Settings())
-    sent, start = dumps(worker.LearningBars.of({"EURUSD": experiment})), experiment.test.start
+    experiment = set_up(read_basket(history, Settings()), Settings())
+    sent, start = dumps(worker.LearningBars.of({"EURUSD": experiment})), experiment.tests[0].start
     assert history.bars.high[start - 4 : start].tobytes() in sent
     assert history.bars.high[start : start + 4].tobytes() not in sent
 
@@ -246,7 +281,9 @@ def test_the_report_sets_symbols_side_by_side_and_keeps_their_names_as_text(run,
         (1, {"trials": 0}, "--trials is 0"),
         (1, {"workers": 2, "scheduler": "inproc://gone/0/0"}, "--workers sizes a local"),
         (1, {"settings": load_settings("article")}, "no held-out blocks"),
-        (1, {"settings": Settings(to_date="2015-02-01")}, "EURUSD: The dates asked for"),
+        (1, {"settings": Settings(to_date="2015-02-01")}, "The dates asked for"),
+        (2, {"settings": Settings(to_date="2015-02-01")}, "EURUSD: The dates asked for"),
+        (1, {"settings": Settings(symbols={"GBPUSD": {}})}, "the bars are EURUSD"),
         (1, {"space": "absent.toml"}, "no settings file"),
         (0, {}, "needs bars"),
         (2, {}, "each symbol once"),

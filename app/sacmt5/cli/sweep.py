@@ -18,10 +18,12 @@ commands = Typer()
 @options.with_settings(options.FILE | options.TRADING | options.LEARNING)
 def sweep(
     bars: Annotated[
-        list[Path], Argument(metavar="BARS...", help="A file or a pulled folder for each symbol.")
+        list[Path],
+        Argument(metavar="BARS...", help="Each is swept alone. A folder of symbols is a basket."),
     ],
     out: Annotated[Path, Option(help="A new folder, or that of a stopped sweep to go on with.")],
-    trials: Annotated[int, Option(metavar="N", help="How many settings to try on each symbol.")],
+    trials: Annotated[int, Option(metavar="N", help="How many settings to try on each.")],
+    basket: Annotated[bool, Option("--basket", help="Sweep one policy on all the BARS.")] = False,
     space: Annotated[
         Path | None, Option(metavar="TOML", help="The settings to search, in place of the usual.")
     ] = None,
@@ -40,7 +42,7 @@ def sweep(
     *,
     overrides: options.Tree,
 ) -> None:
-    """Search settings on one or more symbols, and test each symbol's winner once."""
+    """Search settings on symbols or baskets, and test the winner of each once."""
     from sacmt5.sweep import run as step
 
     settings = options.settings(preset, config, overrides, *bars)
@@ -50,6 +52,7 @@ def sweep(
             out,
             settings,
             trials=trials,
+            basket=basket,
             others=others or (),
             space=space,
             batch=batch,

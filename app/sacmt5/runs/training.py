@@ -43,6 +43,7 @@ def run_experiment(
     tries: int,
     notes: tuple[str, ...],
     continued: Run | None = None,
+    search: str | None = None,
 ) -> Run:
     """The folds of the run that is `continued` are kept, and only the later ones are learned."""
     walk, markets, tests = None, experiment.markets, experiment.tests
@@ -76,7 +77,7 @@ def run_experiment(
     exported = policies_of(models.actor, markets, asked, progress)
     markets = walk.markets if walk else sized_to_the_risk(experiment, exported, asked)
     continues = continued.summary.all_models_sha256 if continued else ()
-    tries = count_try(markets, tests, models.sha256(), weight=tries, continues=continues)
+    tries = count_try(markets, tests, models.sha256(), tries, continues, search)
     backtests = map(partial(_backtest, experiment, walk), markets, exported, candidate.features)
     result = judge(*backtests, tries=tries, progress=progress)
 

@@ -25,6 +25,7 @@ def train(
     others: Sequence[Path | str | History] = (),
     progress: Progress = silent,
     tries: int = 1,
+    search: str | None = None,
     notes: tuple[str, ...] = (),
 ) -> Run:
     """Train on a file, a pulled folder or a `History`, and write the run at `out`.
@@ -33,7 +34,8 @@ def train(
 
     `daily` is a D1 file to check the bars against, and `others` are the bars of symbols that are
     only inputs. If you chose these settings from several, give their number as `tries`: the verdict
-    allows for it. `notes` are added to the report.
+    allows for it. Runs that share those tries count them once, if you name them one `search`.
+    `notes` are added to the report.
     """
     if out is not None:
         require_unused(Path(out))
@@ -44,7 +46,9 @@ def train(
     progress("Starting TensorFlow")
     from sacmt5.runs.training import run_experiment  # Late, so that bad input is refused at once.
 
-    return run_experiment(experiment, folder, progress=progress, tries=tries, notes=notes)
+    return run_experiment(
+        experiment, folder, progress=progress, tries=tries, search=search, notes=notes
+    )
 
 
 def demo(

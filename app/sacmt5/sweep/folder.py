@@ -1,5 +1,6 @@
 """A sweep on disk: its plan, each trial as it finishes, and each symbol's winner."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -34,10 +35,10 @@ class Plan(Record):
 
     format: Literal[1] = 1
     trials: int
-    """On each symbol."""
+    """On each symbol or basket."""
     batch: int
     bars: dict[str, str]
-    """For each symbol, a hash of its bars and its contract."""
+    """For each of those, by name, a hash of its bars and contracts."""
     settings: Settings
     space: Space
     versions: dict[str, str]
@@ -45,6 +46,9 @@ class Plan(Record):
     @property
     def all_trials(self) -> int:
         return self.trials * len(self.bars)
+
+    def sha256(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
 class SweepFolder:

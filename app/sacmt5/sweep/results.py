@@ -12,6 +12,7 @@ from sacmt5.sweep.trial import Trial
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     symbol: str
+    """Or a basket's name."""
     trials: list[Trial]
     winner: Trial | None
     """None if every trial failed."""

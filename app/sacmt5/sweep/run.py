@@ -1,6 +1,5 @@
-"""Search settings on the learning bars of each symbol, then test each symbol's winner once."""
+"""Search settings on the learning bars of each symbol or basket, then test each winner once."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import metadata, util
@@ -10,14 +9,15 @@ import numpy as np
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.overfitting import overfitting
-from sacmt5.export.runtime import safe_name
-from sacmt5.history.load import History
 from sacmt5.progress import Progress, silent
-from sacmt5.runs.experiment import Experiment, as_history, set_up, versions
+from sacmt5.runs.basket import Sources
+from sacmt5.runs.experiment import versions
+from sacmt5.runs.others import Source
 from sacmt5.runs.split import held_back
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.steps.settings import DEFAULTS, Settings, Tree
 from sacmt5.steps.train import train
+from sacmt5.sweep.entrants import Entrant, read_entrants
 from sacmt5.sweep.folder import TABLE, Plan, SweepFolder, open_sweep, winner_folder
 from sacmt5.sweep.report import write_sweep_report
 from sacmt5.sweep.results import Finding, Sweep
@@ -27,16 +27,15 @@ from sacmt5.sweep.trial import Trial, best
 BATCH = 10
 EXTRA = ("optuna", "dask", "distributed")
 
-BarsOrPath = Path | str | History
-
 
 def sweep(
-    bars: BarsOrPath | Sequence[BarsOrPath],
+    bars: Sources,
     out: Path | str,
     settings: Settings = DEFAULTS,
     *,
     trials: int,
-    others: Sequence[BarsOrPath] = (),
+    basket: bool = False,
+    others: Sequence[Source] = (),
     space: Path | str | Tree | None = None,
     batch: int = BATCH,
     scheduler: str | None = None,
@@ -45,6 +44,7 @@ def sweep(
 ) -> Sweep:
     """Run `trials` trials on each of `bars`, or go on with the stopped sweep at `out`.
 
+    With `basket`, each trial is one policy on all of `bars`, as it is on a folder of symbols.
     `space` is a TOML file or its tables, and `settings` holds all that it doesn't change. Without
     a `scheduler` address this starts `workers` processes, so a script needs the `__main__` guard.
     `others` are the bars of symbols that are only inputs, to each of `bars`.
@@ -59,28 +59,28 @@ def sweep(
     settings = held_back(settings)  # The winner's first fold starts where the trials' bars end.
     searched = load_space(space, settings)
     progress("Reading the bars")
-    histories, experiments = _read(
-        [bars] if isinstance(bars, BarsOrPath) else bars, others, settings
-    )
+    sources = [bars] if isinstance(bars, Source) else bars
+    entrants = read_entrants(sources, others, settings, as_one=basket)
     plan = Plan(
         trials=trials,
         batch=batch,
-        bars={symbol: _market_sha256(one) for symbol, one in experiments.items()},
+        bars={name: entrant.sha256() for name, entrant in entrants.items()},
         settings=settings,
         space=searched,
         versions=versions() | {"optuna": metadata.version("optuna")},
     )
     search = Search(searched, settings)
     with open_sweep(Path(out), plan) as folder:
-        if at_once := sum(min(batch, len(folder.missing(symbol))) for symbol in histories):
+        if at_once := sum(min(batch, len(folder.missing(name))) for name in entrants):
             progress("Connecting to the scheduler" if scheduler else "Starting the workers")
             workers = min(workers or cluster.affordable_workers(), at_once)
+            learning = LearningBars.of({name: one.experiment for name, one in entrants.items()})
             with nullcontext(scheduler) if scheduler else cluster.local_cluster(workers) as address:
-                cluster.run_trials(address, LearningBars.of(experiments), folder, search, progress)
+                cluster.run_trials(address, learning, folder, search, progress)
         folder.write_table()
         findings = [
-            _conclude(folder, history, search.importance(folder.trials(symbol)), progress)
-            for symbol, history in histories.items()
+            _conclude(folder, name, entrant, search.importance(folder.trials(name)), progress)
+            for name, entrant in entrants.items()
         ]
         if not any(finding.winner for finding in findings):
             raise UserError(
@@ -112,52 +112,20 @@ def _require_sound(
         )
 
 
-def _read(
-    sources: Sequence[BarsOrPath], others: Sequence[BarsOrPath], settings: Settings
-) -> tuple[dict[str, History], dict[str, Experiment]]:
-    if not sources:
-        raise UserError("A sweep needs bars. Give at least one file or pulled folder.")
-    if settings.symbol and len(sources) > 1:
-        raise UserError(
-            f"The symbol {settings.symbol} can't name {len(sources)} histories. Leave it out of "
-            "the command and --config, and put each symbol in its file's name: EURUSD_H1.csv"
-        )
-    histories: dict[str, History] = {}
-    experiments = {}
-    for source in sources:
-        try:
-            history = as_history(source, settings, others=others)
-            experiments[history.symbol] = set_up(history, settings)
-        except UserError as error:
-            name = source.symbol if isinstance(source, History) else source
-            raise UserError(f"{name}: {error}") from error
-        # Windows and macOS take EURUSDm and EURUSDM for one folder.
-        if safe_name(history.symbol).lower() in (safe_name(s).lower() for s in histories):
-            raise UserError(
-                f"Two of the histories would share the folder {safe_name(history.symbol)}. "
-                "Give each symbol once."
-            )
-        histories[history.symbol] = history
-    return histories, experiments
-
-
-def _market_sha256(experiment: Experiment) -> str:
-    market = experiment.market
-    parts = [market.bars.sha256(), market.contract.model_dump_json()]
-    parts += [bars.sha256() for bars in market.other_bars.values()]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()
-
-
 def _conclude(
-    folder: SweepFolder, history: History, importance: dict[str, float], progress: Progress
+    folder: SweepFolder,
+    name: str,
+    entrant: Entrant,
+    importance: dict[str, float],
+    progress: Progress,
 ) -> Finding:
-    trials = folder.trials(history.symbol)
+    trials = folder.trials(name)
     winner, scores = best(trials), [trial.score for trial in trials if trial.score]
     return Finding(
-        symbol=history.symbol,
+        symbol=name,
         trials=trials,
         winner=winner,
-        run=_test_once(folder, history, winner, progress) if winner else None,
+        run=_test_once(folder, name, entrant, winner, progress) if winner else None,
         overfitting=overfitting(
             np.array([score.block_sums for score in scores]),
             np.array([score.block_squares for score in scores]),
@@ -166,19 +134,28 @@ def _conclude(
     )
 
 
-def _test_once(folder: SweepFolder, history: History, winner: Trial, progress: Progress) -> Run:
+def _test_once(
+    folder: SweepFolder, name: str, entrant: Entrant, winner: Trial, progress: Progress
+) -> Run:
     """A run appears whole or not at all, and the ledger counts a repeat of it once."""
-    plan, out = folder.plan, winner_folder(folder.path, history.symbol)
+    plan, out = folder.plan, winner_folder(folder.path, name)
     if out.exists() and any(out.iterdir()):
         return open_run(out)
 
     def labelled(stage: str, done: float = 0, total: float | None = None) -> None:
-        progress(f"The winner on {history.symbol}: {stage}", done, total)
+        progress(f"The winner on {name}: {stage}", done, total)
 
-    symbols = f" on each of {len(plan.bars)} symbols" if len(plan.bars) > 1 else ""
+    markets = f" on each of {len(plan.bars)} markets" if len(plan.bars) > 1 else ""
     note = (
-        f"These settings are trial {winner.number} of a sweep of {plan.trials:,}{symbols}, chosen "
+        f"These settings are trial {winner.number} of a sweep of {plan.trials:,}{markets}, chosen "
         "on held-out blocks of the learning bars. The verdict counts every trial as a try."
     )
-    settings = with_values(plan.settings, winner.values)
-    return train(history, out, settings, progress=labelled, tries=plan.all_trials, notes=(note,))
+    return train(
+        entrant.basket.histories,
+        out,
+        with_values(entrant.settings, winner.values),
+        progress=labelled,
+        tries=plan.all_trials,
+        search=plan.sha256(),
+        notes=(*entrant.basket.notes, note),
+    )

@@ -2,13 +2,14 @@
 
 import threading
 from dataclasses import replace
+from datetime import date
 from functools import lru_cache
 
 import numpy as np
 
 from sacmt5.agent.fit import fit
 from sacmt5.agent.settings import AgentSettings
-from sacmt5.agent.training_set import TrainingSet, prepare
+from sacmt5.agent.training_set import TrainingSet, TrainingSets
 from sacmt5.evidence.overfitting import BLOCKS
 from sacmt5.market.market import Market
 from sacmt5.steps.settings import Settings
@@ -18,18 +19,14 @@ _one_at_a_time = threading.Lock()
 """Trials of one shape share a compiled learner, and a worker may have several threads."""
 
 
-def score(market: Market, settings: Settings) -> Score:
-    """`market` holds the learning bars alone."""
+def score(markets: tuple[Market, ...], first_day: date, settings: Settings) -> Score:
+    """`markets` hold the bars before that day alone."""
     with _one_at_a_time:
-        training_set = _training_set(market, settings.agent)
+        training_set = _training_set(markets, first_day, settings.agent)
         fitted = fit(training_set, settings.sac, seed=settings.seed)
-    # By bar, so that trials with different folds still share their blocks.
-    block = (
-        (training_set.decisions.bar - market.first_bar)
-        * BLOCKS
-        // (len(market.bars) - market.first_bar)
-    )
     profit = fitted.validation_profit
+    # By count, since a long history is sampled in stretches, and equal periods could be empty.
+    block = np.arange(len(profit)) * BLOCKS // len(profit)
     return Score(
         validation_sharpe=fitted.curves[-1]["validation_sharpe"],
         block_sums=np.bincount(block, profit, BLOCKS).tolist(),
@@ -37,13 +34,12 @@ def score(market: Market, settings: Settings) -> Score:
     )
 
 
-def _training_set(market: Market, agent: AgentSettings) -> TrainingSet:
-    """As `prepare` gives it. The screen is its slow part, and doesn't depend on risk aversion."""
-    return replace(
-        _prepared(market, agent.model_copy(update={"risk_aversion": 0.0})), settings=agent
-    )
+def _training_set(markets: tuple[Market, ...], day: date, agent: AgentSettings) -> TrainingSet:
+    """The screen is its slow part, and doesn't depend on risk aversion."""
+    screened = _screened(markets, day, agent.model_copy(update={"risk_aversion": 0.0}))
+    return replace(screened, settings=agent)
 
 
 @lru_cache(maxsize=8)
-def _prepared(market: Market, agent: AgentSettings) -> TrainingSet:
-    return prepare(market, len(market.bars), agent)
+def _screened(markets: tuple[Market, ...], day: date, agent: AgentSettings) -> TrainingSet:
+    return TrainingSets(markets, [day] * len(markets), agent).until(day)

@@ -11,12 +11,13 @@ class Score(Record):
 
     validation_sharpe: float
     block_sums: tuple[float, ...]
-    """Of each decision's profit, in equal stretches of the learning bars."""
+    """Of the profit at each time, in equal stretches of those that were scored."""
     block_squares: tuple[float, ...]
 
 
 class Trial(Record):
     symbol: str
+    """Or a basket's name."""
     number: int
     """From 1, on each symbol."""
     values: Values

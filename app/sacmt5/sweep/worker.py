@@ -1,7 +1,9 @@
 """What a Dask worker holds and runs."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
 
 from distributed import WorkerPlugin, get_worker
 
@@ -17,6 +19,24 @@ BLAS_THREADS = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_TH
 TENSORFLOW_THREADS = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 
 
+class FirstFold(NamedTuple):
+    """All that a trial is given: the symbols that trade from the test's first day, until then."""
+
+    markets: tuple[Market, ...]
+    day: date
+    settings: Settings
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "FirstFold":
+        day, markets = experiment.fold_days[0], list[Market]()
+        for market, first_day in zip(experiment.markets, experiment.first_days, strict=True):
+            if first_day == day:
+                inputs = market.inputs.model_copy(update={"symbol_index": len(markets)})
+                own = replace(market, inputs=inputs, sizes=market.sizes[:1])
+                markets.append(own.until(market.first_bar_from(day)))
+        return cls(tuple(markets), day, experiment.settings)
+
+
 @dataclass(eq=False)
 class LearningBars(WorkerPlugin):
     """A plugin reaches each worker once, even one that joins late.
@@ -24,19 +44,12 @@ class LearningBars(WorkerPlugin):
     Scattered data would be lost with the last worker to hold it, and dropped between batches.
     """
 
-    markets: dict[str, Market]
-    settings: dict[str, Settings]
+    folds: dict[str, FirstFold]
     versions: dict[str, str]
 
     @classmethod
     def of(cls, experiments: dict[str, Experiment]) -> "LearningBars":
-        return cls(
-            markets={
-                symbol: one.market.until(one.test.start) for symbol, one in experiments.items()
-            },
-            settings={symbol: one.settings for symbol, one in experiments.items()},
-            versions=versions(),
-        )
+        return cls({name: FirstFold.of(one) for name, one in experiments.items()}, versions())
 
 
 def run_trial(plugin_name: str, trial: Trial) -> Trial:
@@ -48,9 +61,10 @@ def run_trial(plugin_name: str, trial: Trial) -> Trial:
     os.environ.update(TENSORFLOW_THREADS)
     from sacmt5.sweep.scoring import score  # Late, so that TensorFlow starts with one thread.
 
-    settings = with_values(given.settings[trial.symbol], trial.values)
+    fold = given.folds[trial.symbol]
+    settings = with_values(fold.settings, trial.values)
     try:
-        return trial.model_copy(update={"score": score(given.markets[trial.symbol], settings)})
+        return trial.model_copy(update={"score": score(fold.markets, fold.day, settings)})
     except Exception as error:
         cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
         return trial.model_copy(update={"error": " ".join(cause.split())})

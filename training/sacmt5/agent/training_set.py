@@ -123,7 +123,8 @@ class TrainingSets:
             (one, part.bar) for one, part in zip(self.symbols, parts, strict=True) if len(part.bar)
         ]
         inputs = np.concatenate([one.inputs(screen, costs, bars) for one, bars in pairs], axis=1)
-        span, share = np.ptp(found.time) / np.timedelta64(8766, "h"), len(found.bar) / total
+        span = np.ptp(np.concatenate([one.time for one in whole])) / np.timedelta64(8766, "h")
+        share = len(found.bar) / total
         return TrainingSet(
             settings=self.settings,
             decisions=found,

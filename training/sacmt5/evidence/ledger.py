@@ -43,7 +43,7 @@ class Look(Record):
     charges: tuple[float, ...] = ()
     """Each kind's mean in each hour of the day, as a price, so in no account's currency."""
     same_try_as: str | None = None
-    """The identity of the look that a retraining went on from."""
+    """The identity of the look that a retraining went on from, or of the search that chose it."""
     first_model: str | None = None
     """The model that this one was retrained from, however many times."""
     ideas: tuple[str, ...] = ()
@@ -69,11 +69,13 @@ def count_try(
     model: str,
     weight: int = 1,
     continues: Sequence[str] = (),
+    search: str | None = None,
 ) -> int:
     """Record a look by `model`, a hash, at those bars. Return the tries that it is one of.
 
     `weight` is how many this one is worth, for a model that was chosen from several. A model that
-    only adds folds to one of the hashes in `continues` is that model's first try again.
+    only adds folds to one of the hashes in `continues` is that model's first try again. The
+    winners of one `search` each bring its whole weight, which is counted once.
     """
     ends = [one.bars.time[[test[0], test[-1]]] for one, test in zip(markets, tests, strict=True)]
     (first, *_, last), rules = np.sort(ends, axis=None).tolist(), markets[0].rules
@@ -102,6 +104,8 @@ def count_try(
         # A repeat is stored as the try that it repeats, so small steps can't add up to a free one.
         if repeated := next((one for one in looks if _repeats(look, one, markets)), None):
             look = repeated.model_copy(update={"market": look.market, "weight": weight})
+        if search:
+            look = look.model_copy(update={"same_try_as": search})
         if look not in looks:
             with path.open("ab") as file:
                 # The newline goes first, to end any line that a killed command left open.
