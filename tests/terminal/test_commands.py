@@ -4,6 +4,7 @@ import getpass
 import json
 import re
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -30,7 +31,7 @@ def trainings(run_folder, monkeypatch):
     calls = []
 
     def train(bars, out, settings, others, progress):
-        calls.append((bars, *others))
+        calls.append((*bars, *others))
         return open_run(run_folder)
 
     monkeypatch.setattr(pipeline, "train", train)
@@ -116,6 +117,15 @@ def test_run_pulls_another_symbol_beside_its_own_or_takes_its_bars(
     [(own, pulled, file)] = trainings
     assert (pulled, file) == (own.with_name("GBPUSD"), trained_bars_file)
     assert symbol_of(pulled) == "GBPUSD.m"
+
+
+def test_run_trains_a_basket_only_if_every_symbol_came(sacmt5, package, install, trainings):
+    package.install, package.symbols = install, ("EURUSD.m", "GBPUSD.m")
+    code, printed = sacmt5("run", "EURUSD", "NZDUSD", "GBPUSD", "--history", "fx")
+    assert (code, trainings) == (1, []) and "NZDUSD: The broker has no symbol" in printed
+    code, printed = sacmt5("run", "EURUSD", "GBPUSD", "--history", "fx", "--with", "GBPUSD")
+    assert code == 0, printed
+    assert trainings == [(Path("fx/EURUSD"), Path("fx/GBPUSD"), Path("fx/GBPUSD"))]
 
 
 def test_without_a_terminal_run_stops_before_training(sacmt5, package, trainings, monkeypatch):

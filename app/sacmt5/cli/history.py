@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sacmt5.cli.options import BarsArgument, ClockName, Daily, DayFirst, Symbol, TimeframeName
-from sacmt5.cli.output import console
+from sacmt5.cli.options import BasketArgument, ClockName, Daily, DayFirst, Symbol, TimeframeName
+from sacmt5.cli.output import console, errors, print_json, print_table
 
 if TYPE_CHECKING:
     from sacmt5.history.contract import Contract
-    from sacmt5.steps.inspect import Inspection
+    from sacmt5.steps.inspect import Inspection, Inspections
 
 commands = typer.Typer()
 
 
 @commands.command()
 def inspect(
-    bars: BarsArgument,
+    bars: BasketArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
     symbol: Symbol = None,
     clock: ClockName = None,
@@ -24,18 +24,49 @@ def inspect(
     day_first: DayFirst = None,
     timeframe: TimeframeName = None,
 ) -> None:
-    """Show what a history holds and what is wrong with it."""
-    import json
-
+    """Show what a history holds and what is wrong with it. Several symbols get a line each."""
     from sacmt5.steps import inspect as step
 
-    found = step.inspect(
+    each = step.inspect_each(
         bars, symbol=symbol, clock=clock, daily=daily, day_first=day_first, timeframe=timeframe
     )
-    if as_json:  # Escaped to ASCII, so that it survives any code page.
-        console.print(json.dumps(found.model_dump(mode="json"), indent=2))
+    if len(each.found) == 1 and not each.unread:
+        [found] = each.found.values()
+        if as_json:
+            print_json(found.model_dump(mode="json"))
+        else:
+            console.print("\n".join(_describe(found)))
+    elif as_json:
+        print_json(
+            [{"path": str(path), **one.model_dump(mode="json")} for path, one in each.found.items()]
+        )
     else:
-        console.print("\n".join(_describe(found)))
+        _print_several(each)
+    for note in each.notes:
+        errors.print(f"Note: {note}")
+    for path, cause in each.unread.items():
+        errors.print(f"Error: {path}: {cause}")
+    raise typer.Exit(1 if each.unread else 0)
+
+
+def _print_several(each: "Inspections") -> None:
+    rows = [
+        (
+            one.symbol or path.name,
+            one.timeframe,
+            f"{one.first:%Y-%m-%d} to {one.last:%Y-%m-%d}",
+            one.cleaned.clock if one.cleaned else "-",
+            f"{one.rows:,}",
+            f"{one.cleaned.bars:,} {one.cleaned.timeframe}" if one.cleaned else "-",
+        )
+        for path, one in each.found.items()
+    ]
+    print_table(("Symbol", "Bars", "Dates", "Clock"), ("As written", "Cleaned"), rows)
+    for path, one in each.found.items():
+        problems = [f"Not ready for training. {one.problem}"] if one.problem else []
+        if lines := [*one.notes, *problems]:
+            console.print("\n".join(["", str(path), *(f"- {line}" for line in lines)]))
+    console.print("\nTimes are on each file's clock. Inspect one alone to see its contract.")
 
 
 def _describe(found: "Inspection") -> list[str]:

@@ -19,9 +19,6 @@ Tree = dict[str, Any]
 
 DAY = ["%Y-%m-%d", "%Y.%m.%d"]
 
-BarsArgument = Annotated[
-    Path, Argument(metavar="BARS", help="A file of bars, an archive, or one symbol's folder.")
-]
 BasketArgument = Annotated[
     list[Path],
     Argument(

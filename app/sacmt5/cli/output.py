@@ -1,7 +1,8 @@
-"""The terminal's two streams, and the progress display."""
+"""The terminal's two streams, the progress display, and tables."""
 
+import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -37,3 +38,21 @@ def progress_display() -> Iterator[Progress]:
             display.update(display.task_ids[0], completed=done, total=total)
 
         yield show
+
+
+def print_table(
+    words: tuple[str, ...], numbers: tuple[str, ...], rows: Sequence[tuple[str, ...]]
+) -> None:
+    """Never cut to the terminal's width, so that a folder's name can be copied."""
+    lines = [(*words, *numbers), *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = "<" * len(words) + ">" * len(numbers)
+    for index, cells in enumerate(lines):
+        padded = (
+            f"{cell:{side}{width}}" for cell, side, width in zip(cells, sides, widths, strict=True)
+        )
+        console.print("  ".join(padded), style=None if index else "bold")
+
+
+def print_json(tree: object) -> None:
+    console.print(json.dumps(tree, indent=2))  # Escaped to ASCII, to survive any code page.

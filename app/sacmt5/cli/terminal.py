@@ -1,7 +1,6 @@
 """The commands that use MetaTrader 5. Each imports its work late, so that --help is instant."""
 
 import getpass
-import json
 import os
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from typer import Argument, Option
 
 from sacmt5.cli import options
 from sacmt5.cli import terminal_output as show
-from sacmt5.cli.output import console, progress_display
+from sacmt5.cli.output import console, print_json, progress_display
 from sacmt5.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,12 +20,19 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 SymbolArgument = Annotated[str, Argument(help="Such as EURUSD. The broker's suffix is found.")]
+SymbolsArgument = Annotated[
+    list[str], Argument(metavar="SYMBOL...", help="Such as EURUSD. The broker's suffix is found.")
+]
 Terminal = Annotated[
     Path | None,
     Option(metavar="DIR", help="The folder with terminal64.exe. Needed if there are several."),
 ]
 History = Annotated[
-    Path | None, Option(metavar="DIR", help="The folder for the bars. [default: history/SYMBOL]")
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="The folder for the bars. Several symbols go to DIR/SYMBOL. [default: history/SYMBOL]",
+    ),
 ]
 Account = Annotated[
     int | None,
@@ -46,7 +52,7 @@ TimeLimit = Annotated[float, Option(metavar="MINUTES", min=0, help="Stop the tes
 @commands.command()
 @options.with_settings(options.TRADING | options.LEARNING | options.POLICY)
 def run(
-    symbol: SymbolArgument,
+    symbols: SymbolsArgument,
     out: options.Out = None,
     history: History = None,
     others: Annotated[
@@ -68,14 +74,15 @@ def run(
     *,
     overrides: options.Tree,
 ) -> None:
-    """Pull, train, compile and forward-test."""
+    """Pull, train, compile and forward-test. Several symbols are one basket."""
     from sacmt5.steps.forward_test import Options
     from sacmt5.steps.pipeline import run_pipeline
 
-    settings = options.settings(preset, config, overrides | {"symbol": symbol})
+    lone = symbols[0] if len(symbols) == 1 else None
+    settings = options.settings(preset, config, overrides | {"symbol": lone})
     displays: list[Progress] = []
     steps = run_pipeline(
-        symbol,
+        symbols,
         out,
         settings,
         history=history,
@@ -98,7 +105,7 @@ def run(
 
 @commands.command()
 def pull(
-    symbol: SymbolArgument,
+    symbols: SymbolsArgument,
     out: History = None,
     timeframe: Annotated[
         str | None,
@@ -114,14 +121,13 @@ def pull(
     login: Account = None,
     server: Server = None,
 ) -> None:
-    """Save a symbol's bars and its terms, from the terminal. Ten years by default."""
+    """Save symbols' bars and terms, from the terminal. Ten years by default."""
     from sacmt5.steps import pull as step
 
     account = _login(login, server)
     with progress_display() as progress:
-        pulled = step.pull(
-            symbol,
-            out,
+        pulls = step.pull_each(
+            step.folders_of(symbols, out),
             timeframe=timeframe,
             from_date=first.date() if first else None,
             to_date=last.date() if last else None,
@@ -130,9 +136,13 @@ def pull(
             clock=clock,
             progress=progress,
         )
-    show.pulled(pulled)
+    for pulled in pulls.pulled.values():
+        show.pulled(pulled)
+        console.print()
+    pulls.require_all()
+    folders = " ".join(f'"{pulled.folder}"' for pulled in pulls.pulled.values())
     option = f" --timeframe {timeframe.strip().upper()}" if timeframe else ""
-    console.print(f'\nNext: sacmt5 train "{pulled.folder}"{option}')
+    console.print(f"Next: sacmt5 train {folders}{option}")
 
 
 @commands.command("compile")
@@ -187,8 +197,8 @@ def read_report(
     from sacmt5.terminal import report as reader
 
     found = reader.read_report(report)
-    if as_json:  # Escaped to ASCII, so that it survives any code page.
-        console.print(json.dumps(found.model_dump(mode="json"), indent=2))
+    if as_json:
+        print_json(found.model_dump(mode="json"))
     else:
         show.report(found)
 

@@ -1,14 +1,12 @@
 """runs, compare and watch: the commands that read finished runs."""
 
-import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sacmt5.cli import options
-from sacmt5.cli.output import console, errors
+from sacmt5.cli.output import console, errors, print_json, print_table
 
 if TYPE_CHECKING:
     from sacmt5.steps.compare import Difference, Side
@@ -34,7 +32,7 @@ def runs(
     for problem in listing.problems:
         errors.print(f"Left out: {problem}")
     if as_json:
-        _print_json([run.model_dump(mode="json") for run in listing.runs])
+        print_json([run.model_dump(mode="json") for run in listing.runs])
     elif not listing.runs:
         console.print(f"There are no runs in {folder}. Make one with sacmt5 train or sacmt5 demo.")
     else:
@@ -48,7 +46,7 @@ def runs(
             )
             for run in listing.runs
         ]
-        _print_table(("Run", "Market", "Verdict", "Tested"), FIGURES, rows)
+        print_table(("Run", "Market", "Verdict", "Tested"), FIGURES, rows)
 
 
 @commands.command()
@@ -63,14 +61,14 @@ def compare(
 
     found = step.compare(folders)
     if as_json:
-        _print_json(found.model_dump(mode="json"))
+        print_json(found.model_dump(mode="json"))
         return
     console.print(f"On the shared dates, {found.first} to {found.last}, after costs:")
     rows = [
         (str(run.folder), f"{run.symbol} {run.timeframe}", run.verdict, *_figures(run))
         for run in found.runs
     ]
-    _print_table(("Run", "Market", "Its verdict"), FIGURES, rows)
+    print_table(("Run", "Market", "Its verdict"), FIGURES, rows)
     console.print()
     for difference in found.differences:
         console.print(f"- {_in_words(difference)}")
@@ -95,7 +93,7 @@ def watch(
 
     found = step.watch(run, journal, out)
     if as_json:
-        _print_json(found.model_dump(mode="json"))
+        print_json(found.model_dump(mode="json"))
         raise typer.Exit(found.exit_code)
     colours = {"alarm": "red", "confirmed": "green", "on-track": "green"}
     style = f"bold {colours.get(found.status, 'yellow')}"
@@ -112,7 +110,7 @@ def watch(
             for cost in found.costs
         ]
         console.print()
-        _print_table(("Cost",), ("Paid", "Assumed"), rows)
+        print_table(("Cost",), ("Paid", "Assumed"), rows)
     for note in found.notes:
         console.print(f"Note: {note}")
     console.print(f"\nPage: {found.page}")
@@ -131,21 +129,3 @@ def _in_words(one: "Difference") -> str:
 
 def _figures(run: "Listed | Side") -> list[str]:
     return f"{run.sharpe:z.2f} {run.net_return:+.2%} {run.max_drawdown:.2%} {run.trades:,}".split()
-
-
-def _print_table(
-    words: tuple[str, ...], numbers: tuple[str, ...], rows: Sequence[tuple[str, ...]]
-) -> None:
-    """Never cut to the terminal's width, so that a folder's name can be copied."""
-    lines = [(*words, *numbers), *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    sides = "<" * len(words) + ">" * len(numbers)
-    for index, cells in enumerate(lines):
-        padded = (
-            f"{cell:{side}{width}}" for cell, side, width in zip(cells, sides, widths, strict=True)
-        )
-        console.print("  ".join(padded), style=None if index else "bold")
-
-
-def _print_json(tree: object) -> None:
-    console.print(json.dumps(tree, indent=2))  # Escaped to ASCII, to survive any code page.

@@ -39,7 +39,7 @@ def read_basket(
         )
         sources += own
         notes += more_notes
-    _require_fit(len(sources), settings, daily)
+    require_fit(len(sources), settings, daily)
     histories = [_read(source, settings, daily) for source in sources]
     defaults = [one.at(None).timeframe for one in histories]
     timeframe = TIMEFRAMES.get(settings.timeframe or "") or max(
@@ -90,7 +90,7 @@ def _read(source: Path | History, settings: Settings, daily: Path | None) -> His
     )
 
 
-def _require_fit(count: int, settings: Settings, daily: Path | None) -> None:
+def require_fit(count: int, settings: Settings, daily: Path | None = None) -> None:
     if not 0 < count <= MOST_SYMBOLS:
         raise UserError(
             f"A run trades 1 to {MOST_SYMBOLS} symbols, and this has {count}. Give that many."

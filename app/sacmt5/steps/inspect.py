@@ -1,8 +1,11 @@
 """What a history holds, and what is wrong with it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from sacmt5.errors import UserError
+from sacmt5.history.basket import symbol_paths
 from sacmt5.history.cleaning import Notes
 from sacmt5.history.clock import Clock, UnknownClock
 from sacmt5.history.contract import Contract
@@ -42,6 +45,46 @@ class Inspection(Record):
     cleaned: Cleaned | None
     problem: str | None
     """Why there is nothing in `cleaned`, and what to do about it."""
+
+
+class Inspections(Record):
+    found: dict[Path, Inspection]
+    unread: dict[Path, str]
+    """Why not, for each."""
+    notes: tuple[str, ...]
+
+
+def inspect_each(
+    paths: Sequence[Path],
+    *,
+    symbol: str | None = None,
+    clock: Clock | str | None = None,
+    daily: Path | None = None,
+    day_first: bool | None = None,
+    timeframe: str | None = None,
+) -> Inspections:
+    """Every symbol in these files and folders. One that can't be read hides no other."""
+    within = [symbol_paths(Path(path)) for path in paths]
+    sources = [source for own, _ in within for source in own]
+    if len(sources) > 1 and (symbol or daily):
+        raise UserError("--symbol and --daily are of one market. Leave them out, or give only it.")
+    found, unread = {}, {}
+    for source in sources:
+        try:
+            found[source] = inspect(
+                source,
+                symbol=symbol,
+                clock=clock,
+                daily=daily,
+                day_first=day_first,
+                timeframe=timeframe,
+            )
+        except UserError as error:
+            if len(sources) == 1:
+                raise
+            unread[source] = str(error)
+    notes = tuple(note for _, own in within for note in own)
+    return Inspections(found=found, unread=unread, notes=notes)
 
 
 def inspect(

@@ -1,15 +1,15 @@
-"""From a symbol's name to a forward-tested EA: pull, train, compile and test."""
+"""From symbols' names to a forward-tested EA: pull, train, compile and test."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from sacmt5.errors import UserError
 from sacmt5.files import require_unused
 from sacmt5.progress import Progress, silent
+from sacmt5.runs.basket import require_fit
 from sacmt5.steps.compile import Build, compile_run
 from sacmt5.steps.forward_test import ForwardTest, Options, forward_test
-from sacmt5.steps.pull import Pulled, default_folder, pull
+from sacmt5.steps.pull import Pulled, default_folder, folders_of, pull_each
 from sacmt5.steps.run_folder import Run
 from sacmt5.steps.settings import Settings
 from sacmt5.steps.train import train
@@ -23,7 +23,7 @@ Step = Pulled | Run | ForwardTest | Build
 
 
 def run_pipeline(
-    symbol: str,
+    symbol: str | Sequence[str],
     out: Path | None = None,
     settings: Settings | None = None,
     *,
@@ -37,10 +37,13 @@ def run_pipeline(
 ) -> Iterator[Step]:
     """Yield each step's result as it finishes. Whatever would block a later step is found first.
 
+    Several symbols are one basket, each in a folder of its own under `history`.
     The EA is tested, in `test_terminal` if one is given, and then built in `terminal`, for a demo
     account. Each of `others` is a file or folder of bars, or else a symbol to pull beside `symbol`.
     """
     settings, options = settings or Settings(), options or Options()
+    symbols = [symbol] if isinstance(symbol, str) else list(dict.fromkeys(symbol))
+    require_fit(len(symbols), settings)
     if out:
         require_unused(out)
     import_package()
@@ -55,8 +58,11 @@ def run_pipeline(
     with sole_use(tester.install, progress):  # Another command's terminal will close by itself.
         tester.require_closed("--test-terminal")
 
-    pull_symbol = partial(
-        pull,
+    folders, others = folders_of(symbols, history), others or settings.with_symbols
+    for name in (str(other) for other in others if not Path(other).exists()):
+        folders.setdefault(name, default_folder(name, folders[symbols[0]].parent))
+    pulls = pull_each(
+        folders,
         timeframe=settings.timeframe,
         from_date=settings.from_date,
         to_date=None if settings.inherits_to_date else settings.to_date,
@@ -65,22 +71,16 @@ def run_pipeline(
         clock=settings.clock,
         progress=progress,
     )
-    pulled = pull_symbol(symbol, history)
-    yield pulled
-    other_bars = []
-    for other in others or settings.with_symbols:
-        if Path(other).exists():
-            other_bars.append(Path(other))
-        else:
-            pulled_other = pull_symbol(str(other), default_folder(str(other), pulled.folder.parent))
-            other_bars.append(pulled_other.folder)
-            yield pulled_other
+    yield from pulls.pulled.values()
+    pulls.require_all()  # A smaller basket would be another policy, and cost a try.
 
+    if len(symbols) == 1:
+        settings = settings.changed(symbol=pulls.pulled[symbols[0]].contract.symbol)
     run = train(
-        pulled.folder,
+        [folders[name] for name in symbols],
         out,
-        settings.changed(symbol=pulled.contract.symbol),
-        others=other_bars,
+        settings,
+        others=[folders.get(str(other), Path(other)) for other in others],
         progress=progress,
     )
     yield run

@@ -1,9 +1,10 @@
-"""Pulling a symbol's history and terms from the terminal into a folder."""
+"""Pulling symbols' histories and terms from the terminal, each into a folder."""
 
 import calendar
 import re
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -38,8 +39,49 @@ class Pulled:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Pulls:
+    pulled: dict[str, Pulled]
+    failed: dict[str, UserError]
+    """Both by the symbol as it was asked for."""
+
+    def require_all(self) -> None:
+        if len(self.failed) == 1 and not self.pulled:
+            raise next(iter(self.failed.values()))
+        if self.failed:
+            saved = f"\n{', '.join(self.pulled)} came, and nothing of that is lost."
+            causes = "\n".join(f"{symbol}: {error}" for symbol, error in self.failed.items())
+            raise UserError(f"Not every symbol was pulled.\n{causes}{saved * bool(self.pulled)}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Wanted:
+    timeframe: Timeframe
+    from_date: date | None
+    to_date: date | None
+    clock: Clock | None
+    """As the user gave it."""
+    server_clock: Clock | None = None
+    """As another symbol's bars showed it."""
+
+
 def default_folder(symbol: str, parent: Path = Path("history")) -> Path:
     return parent / re.sub(r"\W", "_", symbol)
+
+
+def folders_of(symbols: Sequence[str], out: Path | None = None) -> dict[str, Path]:
+    """A lone symbol goes in `out` itself, unless that is a basket's folder."""
+    if out is None:
+        return {symbol: default_folder(symbol) for symbol in symbols}
+    out = Path(out)
+    holds_one, holds_several = (any(out.glob(at + store.SOURCE)) for at in ("", "*/"))
+    if holds_one and len(symbols) > 1:
+        raise UserError(
+            f"{out} holds one symbol's history. Several go in a folder each, so give the folder "
+            "above it, or a new one."
+        )
+    is_parent = len(symbols) > 1 or (holds_several and not holds_one)
+    return {symbol: default_folder(symbol, out) if is_parent else out for symbol in symbols}
 
 
 def pull(
@@ -58,26 +100,74 @@ def pull(
 
     `timeframe` is the one to train on. Those that the folder holds already are extended too.
     """
-    wanted = H1 if timeframe is None else timeframe_named(timeframe)
-    out = Path(out or default_folder(symbol))
-    given_clock = parse_clock(clock) if clock else None
+    pulls = pull_each(
+        folders_of([symbol], out),
+        timeframe=timeframe,
+        from_date=from_date,
+        to_date=to_date,
+        terminal=terminal,
+        login=login,
+        clock=clock,
+        progress=progress,
+    )
+    pulls.require_all()
+    return pulls.pulled[symbol]
+
+
+def pull_each(
+    folders: Mapping[str, Path],
+    *,
+    timeframe: str | None = None,
+    from_date: date | None = None,
+    to_date: date | None = None,
+    terminal: Path | None = None,
+    login: Login | None = None,
+    clock: str | None = None,
+    progress: Progress = silent,
+) -> Pulls:
+    """`pull` each symbol into its folder, in one connection. One that fails stops no other."""
+    wanted = _Wanted(
+        timeframe=H1 if timeframe is None else timeframe_named(timeframe),
+        from_date=from_date,
+        to_date=to_date,
+        clock=parse_clock(clock) if clock else None,
+    )
     if from_date and to_date and from_date > to_date:
         raise UserError(f"--from {from_date} is after --to {to_date}. Swap them.")
     import_package()
-    chosen = _terminal(terminal)
-    with ExitStack() as held:
-        held.enter_context(sole_use(out, progress))
-        old = store.load(out)
-        if chosen:
-            held.enter_context(sole_use(chosen.install, progress))
+    chosen, pulled, failed = _terminal(terminal), dict[str, Pulled](), dict[str, UserError]()
+    for folder in folders.values():
+        store.own_files(folder)
+    with sole_use(chosen.install, progress) if chosen else nullcontext():
         progress("Connecting to the terminal")
-        link = held.enter_context(connect(chosen, login))
-        new, notes = _download(link, symbol, wanted, old, from_date, to_date, given_clock, progress)
-        store.save(out, new)
+        with connect(chosen, login) as link:
+            link.online_terminal()  # Offline, it would seem to lack the symbols.
+            for symbol, folder in folders.items():
+                try:
+                    pulled[symbol] = _pull(link, symbol, folder, wanted, progress)
+                except UserError as error:
+                    failed[symbol] = error
+            # A market that never closes shows no clock, but the server has only one.
+            if shown := next((one.clock for one in pulled.values() if one.clock), None):
+                for symbol, first in pulled.items():
+                    if not first.clock:
+                        with suppress(UserError):
+                            known = replace(wanted, server_clock=shown)
+                            again = _pull(link, symbol, first.folder, known, progress)
+                            pulled[symbol] = replace(again, new_bars=first.new_bars)
+    return Pulls(pulled=pulled, failed=failed)
+
+
+def _pull(link: Link, symbol: str, folder: Path, wanted: _Wanted, progress: Progress) -> Pulled:
+    link.failures.clear()  # They were another symbol's.
+    with sole_use(folder, progress):
+        old = store.load(folder)
+        new, notes = _download(link, symbol, wanted, old, progress)
+        store.save(folder, new)
     assert new.contract
     hourly = new.bars["H1"]["time"]
     return Pulled(
-        folder=out,
+        folder=folder,
         contract=new.contract,
         clock=new.clock,
         first=moment(hourly.iloc[0]),
@@ -98,16 +188,8 @@ def _terminal(folder: Path | None) -> Terminal | None:
 
 
 def _download(
-    link: Link,
-    asked: str,
-    wanted: Timeframe,
-    old: store.Stored,
-    from_date: date | None,
-    to_date: date | None,
-    clock: Clock | None,
-    progress: Progress,
+    link: Link, asked: str, wanted: _Wanted, old: store.Stored, progress: Progress
 ) -> tuple[store.Stored, list[str]]:
-    link.online_terminal()  # Offline, it would seem to lack the symbol.
     symbol, account = link.select_symbol(asked), link.ask_optional("account_info")
     server = account.server if account else None
     if old.source and old.source.server and not server:
@@ -117,12 +199,12 @@ def _download(
         )
     _require_same_source(old.source, symbol, server)
     notes = [f"At this broker, {asked} is called {symbol}."] if symbol != asked else []
-    from_date = from_date or (old.source.from_date if old.source else None)
+    from_date = wanted.from_date or (old.source.from_date if old.source else None)
 
     progress(f"Pulling H1 bars of {symbol}")
     now = server_now(link, symbol)
     while True:
-        opens = _span(from_date, to_date, now)
+        opens = _span(from_date, wanted.to_date, now)
         download = Download(link=link, symbol=symbol, held=old.bars, opens=opens, now=now)
         hourly = download.hourly()
         # A terminal that was still catching up has moved on since.
@@ -134,21 +216,21 @@ def _download(
     progress(f"Pulling D1 bars of {symbol}")
     bars = {"H1": hourly, "D1": download.daily(hourly)}
     for finer in store.FINER:
-        if finer == wanted or finer.name in old.bars:
+        if finer == wanted.timeframe or finer.name in old.bars:
             progress(f"Pulling {finer.name} bars of {symbol}")
             bars[finer.name] = download.finer(finer, hourly)
     notes += download.notes
 
     times = hourly["time"].to_numpy().astype("datetime64[s]")
-    clock_was_given = bool(clock or (old.source and old.source.clock_was_given))
-    clock = clock or old.clock
+    clock_was_given = bool(wanted.clock or (old.source and old.source.clock_was_given))
+    clock = wanted.clock or old.clock or wanted.server_clock
     if not (clock and clock_was_given):
         try:
             clock = detect_clock(hourly.assign(time=times), symbol).clock
         except UserError as error:
             notes += [] if clock else [str(error)]
 
-    progress("Reading the contract, past deals and ticks")
+    progress(f"Reading the contract, past deals and ticks of {symbol}")
     currency = account.currency if account else None
     contract, doubts = broker.read_contract(
         link, symbol, currency=currency, bar_times=times, clock=clock, now=now, old=old.contract

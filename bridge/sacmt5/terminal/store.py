@@ -34,13 +34,19 @@ class Stored:
     """By timeframe, in the layout of `copy_rates`."""
 
 
-def load(folder: Path) -> Stored:
+def own_files(folder: Path) -> list[str]:
+    """Those of a pull that it holds. Files of those names that are the user's are refused."""
     present = [name for name in (*BAR_FILES.values(), CONTRACT, CLOCK) if (folder / name).exists()]
     if folder.is_file() or (present and not (folder / SOURCE).exists()):
         raise UserError(
             f"{folder} holds data that pull didn't write, and it is never overwritten. "
             "Choose another folder."
         )
+    return present
+
+
+def load(folder: Path) -> Stored:
+    present = own_files(folder)
     try:
         return Stored(
             source=_record(Origin, folder / SOURCE),

@@ -94,6 +94,8 @@ class Package:
     finer: np.ndarray | None = None
     """The bars from which those below H1 are built. None: made up from `hourly`."""
     symbols: tuple = ("EURUSD",)
+    own_hourly: dict = field(default_factory=dict)
+    """By symbol, for those whose bars are not `hourly`."""
     terms: dict = field(default_factory=lambda: dict(EURUSD))
     maxbars: int = 100_000
     server: str = "Broker-Demo"
@@ -118,7 +120,7 @@ class Package:
 
     def __post_init__(self):
         self.error, self.linked, self.selected = SUCCESS, False, set()
-        self.initialized_with, self.bars_served = None, 0
+        self.initialized_with, self.connections, self.bars_served = None, 0, 0
 
     def __getattribute__(self, name):
         error = object.__getattribute__(self, "__dict__").get("fail", {}).get(name)
@@ -131,6 +133,7 @@ class Package:
         ):
             return bool(self._fail(INVALID))
         self.initialized_with = (path, options)
+        self.connections += 1
         if self.install and not self.install.is_open():
             self.install.open()
         self.linked, self.error = not self.refusal, self.refusal or SUCCESS
@@ -190,7 +193,8 @@ class Package:
             return self._fail(INVALID)
         if self.spread_of_hour is None:
             return self._fail(NOT_FOUND)
-        bars = self.hourly[(self.hourly["time"] >= start) & (self.hourly["time"] <= end)]
+        bars = self.own_hourly.get(symbol, self.hourly)
+        bars = bars[(bars["time"] >= start) & (bars["time"] <= end)]
         points = np.array([self.spread_of_hour(hour) for hour in bars["time"] // 3600 % 24])
         ticks = np.zeros((len(bars), len(self.widening)), TICK)
         ticks["time"] = bars["time"][:, None] + list(self.widening)
@@ -207,7 +211,8 @@ class Package:
         if self.breaks_after is not None:
             self.breaks_after -= 1
             self.linked &= self.breaks_after >= 0
-        known = self.hourly[self.hourly["time"] <= self.now]
+        known = self.own_hourly.get(symbol, self.hourly)
+        known = known[known["time"] <= self.now]
         known = known[self.loading.pop(0)] if self.loading else known
         if symbol not in self.selected or not len(known):
             return self._reply(None)
