@@ -42,15 +42,20 @@ def assess_risk(books: Sequence[pd.DataFrame], legs: Sequence[Leg]) -> Risk:
     )
 
 
+def daily_losses(books: pd.DataFrame) -> Floats:
+    """Each trading day's deepest fall in money, as the daily loss limit measures it."""
+    # The limit's day may straddle two trading days. A fall belongs to the one that it happened in.
+    so_far = books["day_loss"]
+    return np.asarray(so_far.where(so_far.diff() != 0, 0).groupby(trading_days(books.index)).max())
+
+
 def monthly_worst_days(books: pd.DataFrame, markets: Portfolio) -> Floats:
     """For the month that starts on each day, the deepest fall in money from a day's baseline.
 
     Bad days come together, so stretches give a truer chance of a breach than single days do. They
     wrap round, or the test's first and last days would lie in fewer of them than the rest.
     """
-    # The limit's day may straddle two trading days. A fall belongs to the one that it happened in.
-    so_far = books["day_loss"]
-    losses = so_far.where(so_far.diff() != 0, 0).groupby(trading_days(books.index)).max().to_numpy()
+    losses = daily_losses(books)
     length = min(len(losses), month_days(markets))
     wrapped = np.r_[losses, losses[: length - 1]]
     worst: Floats = np.lib.stride_tricks.sliding_window_view(wrapped, length).max(axis=1)

@@ -24,6 +24,7 @@ class LossLimits:
     day_equity: float
     peak_equity: float
     lowest_equity: float
+    """Since the last open."""
     day_loss: float
     """The deepest fall so far from the day's baseline, in money."""
 
@@ -35,7 +36,7 @@ def watch_open(limits: LossLimits, day: int, equity: float) -> None:
         limits.day_loss = 0.0
         if limits.halted == FOR_THE_DAY:
             limits.halted = NOT_HALTED
-    limits.peak_equity = max(limits.peak_equity, equity)
+    limits.peak_equity, limits.lowest_equity = max(limits.peak_equity, equity), equity
     watch(limits, equity)
 
 

@@ -186,19 +186,19 @@ class Market:
         """A full position at each bar, before it is made whole lot steps."""
         if self.rules.max_lots:
             return np.asarray(self.allowed_steps * self.contract.lot_step, float)
-        return np.asarray(np.minimum(*self._lots_by_risk_and_cap))
+        return np.asarray(np.minimum(*self.lots_by_risk_and_cap))
 
     @cached_property
     def allowed_steps(self) -> NDArray[np.int64]:
         """A full position at each bar. It is 0 where the risk doesn't reach half a step."""
         if self.rules.max_lots:
             return np.full(len(self.bars), self.contract.whole_steps(self.rules.max_lots))
-        by_risk, by_cap = np.divide(self._lots_by_risk_and_cap, self.contract.lot_step)
+        by_risk, by_cap = np.divide(self.lots_by_risk_and_cap, self.contract.lot_step)
         # On USDJPY a step is worth a round sum of dollars, so the nudge keeps 199.999... at 200.
         return np.asarray(np.minimum(np.floor(by_risk + 0.5), np.floor(by_cap + 1e-6)), np.int64)
 
     @property
-    def _lots_by_risk_and_cap(self) -> tuple[Floats, Floats]:
+    def lots_by_risk_and_cap(self) -> tuple[Floats, Floats]:
         yearly_deviation = self.rows.deviation * np.sqrt(self.days_a_year)
         by_risk, by_cap = full_values(self.sizes, self.rules, self.decision_days, yearly_deviation)
         lot_value = self.rows.last_day_close * self.money_per_price_per_lot

@@ -78,7 +78,7 @@ class Entry:
     """The loss limit in force at the bar's end."""
     day_loss: float
     lowest_equity: float
-    """So far, as the loss limits see them. Both are 0 without those."""
+    """In the day so far and in this bar, as the loss limits see them. Both are 0 without those."""
 
 
 def open_bar(state: State, bar: Bar, entry: Entry) -> None:
