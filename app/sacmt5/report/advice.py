@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from sacmt5.evidence.verdict import USEFUL_SHARPE
 from sacmt5.market.bands import Bands
 from sacmt5.report.figures import Page
 from sacmt5.report.folds import goes_flat, outgrows_the_test, what_trades_next
-from sacmt5.report.labels import tested_lots
 
 LONGEST_HISTORY_YEARS = 50
 SPREAD_OBJECTIONS = frozenset({"assumed_spread", "no_spread"})
@@ -36,7 +35,7 @@ def command(*words: str) -> str:
 
 
 def retrain(page: Page) -> str:
-    return command("retrain", page.run_path or "RUN", page.bars_path or "BARS")
+    return command("retrain", page.run_path or "RUN", *page.bars_paths or ["BARS"])
 
 
 def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
@@ -47,17 +46,21 @@ def years_to_show(sharpe: float, *, tries: int, chance: float) -> float:
     return ((hurdle(tries) + NORMAL.inv_cdf(chance)) / sharpe) ** 2
 
 
-def flat_reason(run: Summary, result: BacktestResult, unrounded: Bands | None) -> str:
-    market = result.symbols[0].backtest.market
-    if result.symbols[0].books["target_steps"].any():
+def flat_reason(run: Summary, result: BacktestResult, unrounded: Sequence[Bands]) -> str:
+    # A target is clipped to the steps allowed, which may be none.
+    if any(
+        one.books["target_steps"][one.backtest.market.allowed_steps[one.backtest.test] > 0].any()
+        for one in result.symbols
+    ):
         return (
             "It asked for positions, but the rules let none open. The spread limit is "
-            f"{market.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
+            f"{run.rules.max_spread_bp:g} basis points: see rules.max_spread_bp."
         )
-    if unrounded and (largest := abs(unrounded.follow()).max()):
+    if largest := max(abs(bands.follow()).max() for bands in unrounded):
+        more = "--max-lots" if run.rules.max_lots else "--deposit or --risk"
         return (
-            f"Its largest was {largest:.1%} of the full size, which at "
-            f"{tested_lots(run):g} lots rounds to nothing. More lots would trade."
+            f"Its largest was {largest:.1%} of the full size, which is under half a lot step. A "
+            f"larger {more} would trade."
         )
     if tested := [fold.validation_sharpe for fold in run.folds if fold.test]:
         return (
@@ -95,7 +98,7 @@ def notices(run: Summary, page: Page) -> Iterator[tuple[str, str]]:
 
 
 def next_steps(run: Summary, page: Page) -> list[Step]:
-    folder, bars = page.run_path or "RUN", page.bars_path or "BARS"
+    folder, bars = page.run_path or "RUN", page.bars_paths or ("BARS",)
     if run.simulated:
         return [
             Step(
@@ -119,13 +122,15 @@ def next_steps(run: Summary, page: Page) -> list[Step]:
         "Don't try seeds or settings until one passes",
         "Each run on these bars counts as another try, and raises the hurdle for all of them.",
     )
+    if "coarse" in run.objections:
+        return [_larger_size(run, folder, bars), no_fishing]
     if run.verdict == "no-edge":
-        return [_other_symbols(run), _more_years(run, folder), no_fishing]
+        return [_other_symbols(run, folder, bars), _more_years(run, folder), no_fishing]
 
     onward = wait if goes_flat(run) else _shadow(folder)
     if "faded" in run.objections:
-        return [onward, _other_symbols(run), no_fishing]
-    ways = [_more_years(run, folder), _other_symbols(run), onward]
+        return [onward, _other_symbols(run, folder, bars), no_fishing]
+    ways = [_more_years(run, folder), _other_symbols(run, folder, bars), onward]
     spreads = _real_spreads(run, folder, bars)
     ways.insert(0 if SPREAD_OBJECTIONS.intersection(run.objections) else 2, spreads)
     if _ticks_would_settle_it(run):
@@ -143,6 +148,8 @@ def next_steps(run: Summary, page: Page) -> list[Step]:
 
 def _what_would_settle_it(run: Summary) -> str:
     test, shown = run.test, run.significance
+    if "coarse" in run.objections:
+        return "a larger size. The lot step rounds this one into another strategy."
     if _ticks_would_settle_it(run):
         return (
             "real prices. The profit is more than luck, but these bars can't show that it is real."
@@ -202,8 +209,8 @@ def _toward_an_account(run: Summary, page: Page, folder: str) -> Iterator[Step]:
     )
     yield Step(
         "Check the costs, and choose a size",
-        "Hold the assumptions below against your broker's terms. Under Risk in money, find a size "
-        "whose bad year you could sit through.",
+        "Hold the assumptions below against your broker's terms. Under Risk in money, find a "
+        f"{'--max-lots' if run.rules.max_lots else '--risk'} whose bad year you could sit through.",
     )
     if run.folds:
         yield Step(
@@ -221,33 +228,66 @@ def _more_years(run: Summary, folder: str) -> Step:
         "Train on the longest history that your broker or a data vendor has. First raise Max bars "
         "in chart, in the terminal's options.",
         (
-            command("pull", run.contract.symbol, *options),
-            command("train", longer, "--config", str(Path(folder, "config.toml"))),
+            command("pull", *(symbol.contract.symbol for symbol in run.symbols), *options),
+            command("train", longer, *_same_settings(folder)),
         ),
     )
 
 
-def _other_symbols(run: Summary) -> Step:
+def _other_symbols(run: Summary, folder: str, bars: Sequence[str]) -> Step:
+    # A lone symbol's settings name it, so they don't fit a basket.
+    options = _same_settings(folder) if run.is_basket else ("--timeframe", run.inputs.decision)
     return Step(
         "More symbols",
-        "A real effect tends to show on related markets too. Each gets its own verdict, and one in "
-        "forty passes by luck, so count those that fail.",
-        (command("run", "SYMBOL", "--timeframe", run.inputs.decision),),
+        "An effect that is too faint on one symbol can show in a basket, which gets one policy and "
+        "one verdict. Add the bars of all that you would trade, and don't choose them by their "
+        "results. More symbols need a larger --deposit.",
+        (command("train", *bars, "MORE_BARS", *options),),
     )
 
 
-def _real_spreads(run: Summary, folder: str, bars: str) -> Step:
+def _larger_size(run: Summary, folder: str, bars: Sequence[str]) -> Step:
+    option = ("--max-lots", "LOTS") if run.rules.max_lots else ("--deposit", "MONEY")
+    return Step(
+        "A larger size",
+        "The evidence says what it takes. If that is more than you would trade, look for an "
+        "account with a smaller lot step, such as a cent account.",
+        (command("train", *bars, *_same_settings(folder), *option),),
+    )
+
+
+def _same_settings(folder: str) -> tuple[str, str]:
+    return "--config", str(Path(folder, "config.toml"))
+
+
+def _real_spreads(run: Summary, folder: str, bars: Sequence[str]) -> Step:
+    def evaluate(*costs: str) -> tuple[str]:
+        options = ("--from", f"{run.tested.first:%Y-%m-%d}", *costs, "--out", f"{folder}_spread")
+        return (command("evaluate", folder, *bars, *options),)
+
     test, even = run.test, run.test.break_even_spread_points
+    if run.is_basket:
+        spreads, money = test.charges_money["spread"], run.contract.account_currency
+        paid = f"The test paid {spreads:,.0f} {money} in spreads"
+        if test.net_money + spreads <= 0:
+            return Step(
+                "Real spreads", f"{paid}. It loses even with none, so no account would help."
+            )
+        return Step(
+            "Real spreads",
+            f"{paid}, and breaks even at {1 + test.net_money / max(spreads, 0.01):,.1f} times "
+            "that. Put your broker's in a file, as spread_points under a table for each symbol, "
+            f"such as [symbols.{run.contract.symbol}.costs].",
+            evaluate("--config", "COSTS.toml"),
+        )
     paid = f"The test paid a spread of {test.mean_spread_points:,.1f} points"
     if even is None:
         return Step("Real spreads", f"{paid}. It loses even with none, so no account would help.")
-    start = f"{run.tested.first:%Y-%m-%d}"
-    options = ("--from", start, "--spread", "POINTS", "--out", f"{folder}_spread")
     return Step(
         "Real spreads",
         f"{paid}, and breaks even at {even:,.1f}. Judge it at your broker's average spread, with "
         "any --commission.",
-        (command("evaluate", folder, bars, *options),),
+        evaluate("--spread", "POINTS"),
     )
 
 

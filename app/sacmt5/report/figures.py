@@ -15,7 +15,7 @@ from sacmt5.report.tape import Tape
 Plotly = dict[str, Any]
 
 BLUE, RED, GREEN, GREY = "#1d4ed8", "#c2410c", "#15803d", "#8b93a1"
-OTHERS = ("#475569", "#d97706", "#9333ea", "#0d9488", "#db2777")
+OTHERS = ("#475569", "#d97706", "#9333ea", "#0d9488", "#db2777", "#4d7c0f")
 SHADE = "#eef0f3"
 """`report.js` has a twin of each for a dark page."""
 
@@ -56,11 +56,7 @@ class Page(Record):
     learning: Learning | None = None
     forward: dict[str, ForwardFigures] = Field(default_factory=dict)
     run_path: str | None = None
-    bars_path: str | None = None
-
-    @property
-    def resizes(self) -> bool:
-        return self.tape is not None and "band_low" in self.tape.columns
+    bars_paths: tuple[str, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

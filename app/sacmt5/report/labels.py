@@ -1,7 +1,8 @@
 """The names that the report and the terminal give to stored results."""
 
-from sacmt5.evidence.summary import Summary
+from sacmt5.evidence.summary import Summary, SymbolSummary
 from sacmt5.market.costs import swaps
+from sacmt5.market.rules import Rules
 
 BASELINES = {
     "flat": "Flat",
@@ -24,18 +25,44 @@ STRESSES = {
 }
 
 
-def tested_lots(summary: Summary) -> float:
-    """`max_lots` in whole lot steps, and without the dust of 29 * 0.01."""
-    contract = summary.contract
-    return round(
-        (summary.symbols[0].tested_steps or contract.whole_steps(summary.rules.max_lots or 0))
-        * contract.lot_step,
-        8,
-    )
+def market_name(summary: Summary) -> str:
+    what = f"Basket of {len(summary.symbols)}," if summary.is_basket else summary.contract.symbol
+    return f"{what} {summary.inputs.decision}"
 
 
-def swap_in_words(summary: Summary) -> str:
-    long, short = swaps(summary.costs, summary.contract)
+def full_lots(symbol: SymbolSummary, rules: Rules) -> float:
+    """Its usual full position in whole lot steps, and without the dust of 29 * 0.01."""
+    contract = symbol.contract
+    steps = contract.whole_steps(rules.max_lots) if rules.max_lots else symbol.tested_steps or 0
+    return round(steps * contract.lot_step, 8)
+
+
+def full_lots_in_digits(symbol: SymbolSummary, rules: Rules) -> str:
+    decimals = len(f"{symbol.contract.lot_step:.10f}".rstrip("0").partition(".")[2])
+    return f"{full_lots(symbol, rules):,.{decimals}f}"
+
+
+def fixed_lots(summary: Summary) -> float:
+    """`max_lots`, as far as any symbol's lot steps reach it."""
+    return max(full_lots(symbol, summary.rules) for symbol in summary.symbols)
+
+
+def size_in_words(summary: Summary) -> str:
+    rules, each = summary.rules, " of each symbol" if summary.is_basket else ""
+    size = f"a risk of {rules.risk_percent:g}% a year"
+    if rules.max_lots:
+        size = f"up to {fixed_lots(summary):g} lots{each}"
+    return f"{size} on a deposit of {rules.deposit:,.0f} {summary.contract.account_currency}"
+
+
+def baseline_size(summary: Summary) -> str:
+    if summary.rules.max_lots:
+        return ""
+    return "The simple rules are unrounded, with a full position at the account's risk."
+
+
+def swap_in_words(symbol: SymbolSummary) -> str:
+    long, short = swaps(symbol.costs, symbol.contract)
     if long.words == short.words:
         return f"{long.words} on either side"
     return f"{long.words} long and {short.words} short"

@@ -3,6 +3,7 @@
 import calendar
 from collections.abc import Sequence
 from html import escape
+from itertools import cycle
 
 import pandas as pd
 
@@ -32,10 +33,10 @@ from sacmt5.report.labels import BASELINES
 def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict[str, Chart]:
     """A policy that never traded gets only the charts that would have something on them.
 
-    A trace's `meta` names the line in `bars.js` that takes its place once the chart is zoomed.
+    A trace's `meta` names its line in `reader.js`, which draws one symbol's, and any bar by bar.
     """
-    books, market = result.books, result.symbols[0].backtest.market
-    charts = {"equity": _equity(result, folds), "price": _price(result)}
+    books, market = result.books, result.markets[0]
+    charts = {"equity": _equity(result, folds), "price": _price()}
     if not result.judgement.test.trades:
         return charts
 
@@ -49,7 +50,8 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
     names = [f"{name.capitalize()} {total:+z,.2f} " for name, total in parts]
     return charts | {
         "drawdown": _drawdown(result),
-        "positions": _positions(result),
+        "symbol": _symbol_profit(),
+        "positions": _positions(),
         "hours": Chart(
             title="Net profit by hour",
             caption="The day turns at 17:00 New York. Swap is booked in its last hour.",
@@ -74,7 +76,7 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
 def monthly_returns(result: BacktestResult) -> dict[int, dict[int, float]]:
     """Shares of the deposit, by year and then by month."""
     time = pd.DatetimeIndex(trading_days(result.books.index))
-    shares = result.books["net"] / result.symbols[0].backtest.market.rules.deposit
+    shares = result.books["net"] / result.markets[0].rules.deposit
     sums = shares.groupby([time.year, time.month]).sum()
     return {year: sums[year].to_dict() for year in time.year.unique()}
 
@@ -91,7 +93,7 @@ def forward_chart(figures: ForwardFigures, currency: str) -> Chart:
 
 
 def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
-    deposit = result.symbols[0].backtest.market.rules.deposit
+    deposit = result.markets[0].rules.deposit
 
     def percent(books: pd.DataFrame) -> "pd.Series[float]":
         return 100 * books["net"].groupby(trading_days(books.index)).sum().cumsum() / deposit
@@ -100,7 +102,7 @@ def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
     others = {name: books for name, books in result.baseline_books.items() if name != "flat"}
     traces = [
         line(BASELINES[name], percent(books), colour, width=1, opacity=0.7)
-        for (name, books), colour in zip(others.items(), OTHERS, strict=False)
+        for (name, books), colour in zip(others.items(), cycle(OTHERS))
     ]
     traces.append(line("This policy", tested, BLUE, width=2.5, legendrank=1, meta="profit"))
     changes = [str(fold.first_day) for fold in folds if fold.test][1:]
@@ -140,11 +142,8 @@ def _shaded(name: str, days: list[str]) -> Plotly:
 def _drawdown(result: BacktestResult) -> Chart:
     books = result.books
     falls = pd.Series(drawdowns(books["net"].to_numpy().cumsum()))
-    percent = (
-        -100
-        * falls.groupby(trading_days(books.index)).max()
-        / result.symbols[0].backtest.market.rules.deposit
-    )
+    deposit = result.markets[0].rules.deposit
+    percent = -100 * falls.groupby(trading_days(books.index)).max() / deposit
     return Chart(
         title="Drawdown, % of the deposit",
         x=stamps(percent.index),
@@ -163,10 +162,17 @@ def _drawdown(result: BacktestResult) -> Chart:
     )
 
 
-def _price(result: BacktestResult) -> Chart:
-    test = result.symbols[0].backtest.test
-    closes = pd.Series(result.symbols[0].backtest.market.bars.close[test.start : test.stop])
-    daily = closes.groupby(trading_days(result.symbols[0].books.index)).last()
+def _symbol_profit() -> Chart:
+    return Chart(
+        title="Its profit after costs, % of the deposit",
+        traces=[line("This symbol", [], BLUE, meta="own_profit")],
+        layout={"height": 200, "showlegend": True},
+        zooms=True,
+        rebased=True,
+    )
+
+
+def _price() -> Chart:
     orders = [
         {
             "name": name.capitalize(),
@@ -181,27 +187,22 @@ def _price(result: BacktestResult) -> Chart:
     ]
     return Chart(
         title="Price",
-        x=stamps(daily.index),
-        traces=[line("Bid", daily, OTHERS[0], meta="bid"), *orders],
+        traces=[line("Bid", [], OTHERS[0], meta="bid"), *orders],
         layout={"yaxis": {"hoverformat": ".6~g"}, "height": 240, "showlegend": True},
         zooms=True,
     )
 
 
-def _positions(result: BacktestResult) -> Chart:
-    lots = result.symbols[0].books["steps"] * result.symbols[0].backtest.market.contract.lot_step
-    by_day = lots.groupby(trading_days(lots.index))
-    longest, shortest = by_day.max().clip(lower=0), by_day.min().clip(upper=0)
+def _positions() -> Chart:
     traces = [
-        line("Long", longest, GREEN, width=1, fill="tozeroy", meta="long"),
-        line("Short", shortest, RED, width=1, fill="tozeroy", meta="short"),
+        line("Long", [], GREEN, width=1, fill="tozeroy", meta="long"),
+        line("Short", [], RED, width=1, fill="tozeroy", meta="short"),
     ]
     for trace in traces:
         trace["line"]["shape"] = "vh"
     return Chart(
         title="Position, lots",
-        caption="Each day's largest on either side. Zoom in for each bar's, and for the orders.",
-        x=stamps(longest.index),
+        caption="Each day's largest on either side, until the chart goes bar by bar.",
         traces=traces,
         layout={"yaxis": {"hoverformat": ",.6~g"}, "height": 200},
         zooms=True,

@@ -1,6 +1,7 @@
 """`report.html`: one file that opens offline."""
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,18 +12,20 @@ from sacmt5.errors import UserError
 from sacmt5.evidence import verdict
 from sacmt5.evidence.judge import BacktestResult
 from sacmt5.evidence.learning import Learning
-from sacmt5.evidence.risk import unrounded_bands
 from sacmt5.evidence.summary import Summary
 from sacmt5.files import final_path, write_whole
-from sacmt5.report import advice, folds, ideas, labels
+from sacmt5.report import advice, basket, folds, ideas, labels
 from sacmt5.report.figures import ForwardFigures, Page
 from sacmt5.report.learning_charts import importance_chart, learning_charts
+from sacmt5.report.sizes import bands_of
 from sacmt5.report.tape import tape_of
 from sacmt5.report.trading_charts import forward_chart, monthly_returns, trading_charts
 
 __all__ = ["ForwardFigures", "add_forward_test", "render", "write_report"]
 
 REPORT, PAGE = "report.html", "report.json"
+MOST_BYTES = 7_850_000
+"""Short of 8 MB by the tape's scripts and a forward test."""
 
 
 def write_report(
@@ -35,21 +38,17 @@ def write_report(
     bars: Sequence[Path],
 ) -> Path:
     """`run` holds the models, and `bars` were tested. The page's commands name both."""
-    backtest, traded = result.symbols[0].backtest, bool(summary.test.trades)
-    unrounded = None
-    if backtest.sized_policy:
-        unrounded = unrounded_bands(
-            result.symbols[0].books, backtest.market, backtest.sized_policy, backtest.test
-        )
+    bands = list(map(bands_of, result.symbols))
     page = Page(
         charts=trading_charts(result, summary.folds),
         monthly_returns=monthly_returns(result),
-        tape=tape_of(result, unrounded) if traded else None,
-        flat_reason=None if traded else advice.flat_reason(summary, result, unrounded),
+        flat_reason=None if summary.test.trades else advice.flat_reason(summary, result, bands),
         learning=learning,
         run_path=str(final_path(run)),
-        bars_path=str(bars[0].resolve()) if bars else None,
+        bars_paths=tuple(str(path.resolve()) for path in bars),
     )
+    room_bytes = MOST_BYTES - len(_html(summary, page))
+    page = page.model_copy(update={"tape": tape_of(result, bands, room_bytes)})
     return _write(folder, summary, page)
 
 
@@ -74,6 +73,12 @@ def add_forward_test(folder: Path, figures: ForwardFigures) -> Path:
 
 def render(template: str, **context: object) -> str:
     """A page with all its text escaped. `plotly_js` is there for it to embed."""
+    plotly_js = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    return _templates().get_template(template).render(plotly_js=plotly_js, **context)
+
+
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("sacmt5.report"),
         autoescape=True,
@@ -83,24 +88,28 @@ def render(template: str, **context: object) -> str:
     )
     templates.filters["as"] = format
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    plotly_js = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    return templates.get_template(template).render(plotly_js=plotly_js, **context)
+    return templates
 
 
-def _write(folder: Path, summary: Summary, page: Page) -> Path:
-    html = render(
+def _html(summary: Summary, page: Page) -> bytes:
+    return render(
         "report.html",
         run=summary,
         page=page,
         rule=verdict,
         labels=labels,
         advice=advice,
+        basket=basket,
         ideas=ideas,
         folds=folds,
         forward_chart=forward_chart,
         learning_charts=learning_charts,
         importance_chart=importance_chart,
-    )
+    ).encode()
+
+
+def _write(folder: Path, summary: Summary, page: Page) -> Path:
+    html = _html(summary, page)
     write_whole(folder / PAGE, page.model_dump_json().encode())
-    write_whole(folder / REPORT, html.encode())
+    write_whole(folder / REPORT, html)
     return folder / REPORT

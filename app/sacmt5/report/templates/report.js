@@ -6,7 +6,7 @@ const isTouch = matchMedia("(pointer: coarse)").matches;
 // The colours of figures.py, as they are drawn on a dark page.
 const ON_DARK = {
   "#1d4ed8": "#7fabff", "#c2410c": "#fb8a5a", "#15803d": "#4cc47c", "#475569": "#b6c0cf", "#d97706": "#f0b040",
-  "#9333ea": "#c592f7", "#0d9488": "#2cc9b8", "#db2777": "#f472b6", "#eef0f3": "#212833",
+  "#9333ea": "#c592f7", "#0d9488": "#2cc9b8", "#db2777": "#f472b6", "#4d7c0f": "#a3d65c", "#eef0f3": "#212833",
 };
 const themed = (value) => JSON.parse(JSON.stringify(value), (_, part) => (dark.matches && ON_DARK[part]) || part);
 

@@ -1,68 +1,4 @@
-// Risk at any size: the policy's band is rounded to that size's lot steps, and the test is traded again.
-
-// The twin of market/trading.py, with the loss limits only watching. For each day, `net` is the profit,
-// `low` the lowest equity against the day's start, and `loss` the deepest fall as the daily limit sees it.
-function booksAt(bars, allowedSteps) {
-  const perPrice = tape.money_per_price_per_step, days = [];
-  let steps = 0, stopPrice = 0, pausedUntil = 0;
-  let equity = 0, seen = 0, baseline = 0, deepest = 0, peak = 0, drawdown = 0, today;
-
-  const watch = (value) => {
-    seen = value;
-    today.low = Math.min(today.low, value - today.start);
-    if (baseline - value > deepest) today.loss = Math.max(today.loss, (deepest = baseline - value));
-  };
-  const marked = (i, move) => equity + (steps * move - (Math.abs(steps) * bars.spread[i]) / 2) * perPrice;
-  const tradeTo = (i, wanted, move = 0) => {
-    const traded = Math.abs(wanted - steps), lots = traded * tape.lot_step;
-    equity += (steps * move - (traded * bars.spread[i]) / 2) * perPrice - lots * (bars.commission[i] + bars.slippage[i] * lots);
-    steps = wanted;
-  };
-  const isStopped = (i, move, seconds) => {
-    const bid = bars.bid[i] + move, room = steps > 0 ? bid - stopPrice : stopPrice - bid - bars.spread[i];
-    if (!steps || !stopPrice || room > tape.point / 100) return false;
-    pausedUntil = bars.time[i] + seconds + tape.stop_pause_seconds;
-    return true;
-  };
-  const target = (i) => {
-    if (allowedSteps === tape.allowed_steps) return bars.steps[i];
-    const edge = (position) => Math.round(position * allowedSteps);
-    return bars.frozen[i] ? steps : Math.max(edge(bars.band_low[i]), Math.min(steps, edge(bars.band_low[i] + bars.band_width[i])));
-  };
-
-  for (let i = 0; i < bars.day.length; i++) {
-    if (bars.day[i] !== today?.day) days.push((today = { day: bars.day[i], start: equity, net: 0, low: 0, loss: 0 }));
-    const gapped = isStopped(i, 0, 0);
-    if (gapped) tradeTo(i, 0);
-    if (bars.limit_day[i] !== bars.limit_day[i - 1]) [baseline, deepest] = [Math.max(marked(i, 0), seen), 0];
-    watch(marked(i, 0));
-
-    let wanted = gapped || bars.weekend[i] ? 0 : target(i);
-    if (bars.too_wide[i] || bars.time[i] < pausedUntil) wanted = Math.max(Math.min(steps, 0), Math.min(wanted, Math.max(steps, 0)));
-    if (wanted && wanted * steps <= 0) {
-      const bid = Number(bars.bid[i].toPrecision(12)); // Python's very number, so that a half rounds the same way.
-      const distance = Math.trunc((bid * tape.stop_loss_percent) / 100 / tape.point + 0.5) * tape.point;
-      stopPrice = distance && bid - Math.sign(wanted) * distance;
-    }
-    tradeTo(i, wanted);
-
-    const worst = steps > 0 ? bars.to_low[i] : bars.to_high[i];
-    if (isStopped(i, worst, tape.seconds_to_stop)) {
-      tradeTo(i, 0, stopPrice - (steps > 0 ? 0 : bars.spread[i]) - bars.bid[i]);
-    } else {
-      watch(marked(i, worst));
-      watch(marked(i, bars.to_close[i]));
-      if (bars.before_hole[i] || i === bars.day.length - 1) tradeTo(i, 0, bars.to_close[i]);
-    }
-    if (steps) {
-      const midMove = bars.bid[i + 1] - bars.bid[i] + (bars.spread[i + 1] - bars.spread[i]) / 2;
-      equity += steps * midMove * perPrice - Math.abs(steps) * tape.lot_step * (steps > 0 ? bars.swap_long[i] : bars.swap_short[i]);
-    } else watch(equity);
-    today.net = equity - today.start;
-    drawdown = Math.max(drawdown, (peak = Math.max(peak, equity)) - equity);
-  }
-  return { days, net: equity, drawdown };
-}
+// Risk in money and the prop challenge, at the size typed in.
 
 // The resampled years of evidence/risk.py.
 function yearsOf(days, blockStarts) {
@@ -73,11 +9,6 @@ function yearsOf(days, blockStarts) {
       return days[(start + (n % tape.block_days)) % days.length];
     }),
   );
-}
-
-function drawdownOf(year) {
-  let fall = 0;
-  return Math.max(...year.map(({ net }) => (fall = Math.max(fall - net, 0))));
 }
 
 function quantile(values, share) {
@@ -108,25 +39,57 @@ function percent(chance) {
   return chance < 0.01 ? "Under 1%" : chance > 0.99 ? "Over 99%" : `${written(100 * chance, 0)}%`;
 }
 
-function showRisk(form, bars) {
+// The usual full position, as a multiple of the tested one.
+function sizeOf({ lots, risk, account }) {
+  if (tape.max_lots) return wholeSteps(lots, finest.lot_step) / wholeSteps(tape.max_lots, finest.lot_step);
+  const capped = (percent) => tape.capped_from.reduce((sum, cap) => sum + Math.min(percent, cap), 0);
+  return ((account / tape.deposit) * capped(risk)) / capped(tape.risk_percent);
+}
+const least = (items, measure) => items.reduce((a, b) => (measure(b) < measure(a) ? b : a));
+const finest = least(tape.symbols, (symbol) => symbol.lot_step), coarsest = least(tape.symbols, (symbol) => symbol.usual_steps);
+
+// With `how` they were found. There are none for a size that is too small to scale to.
+function booksAt(times, asked) {
+  const size = sizeOf(asked), isTested = tape.max_lots ? size === 1 : asked.risk === tape.risk_percent && asked.account === tape.deposit;
+  if (isTested) return { ...scaled(tape.outcomes[0], 1), how: "as tested" };
+  if (finest.bars.band_low) return { ...tradedAgain(times, asked), how: "traded again" };
+  if (size < 0.75 * least(tape.outcomes, (outcome) => outcome.size).size) return null;
+  const nearest = least(tape.outcomes, (outcome) => Math.abs(Math.log(size / outcome.size)));
+  return { ...scaled(nearest, size), how: `scaled by ${written(size / nearest.size, 2)} from the nearest size tried` };
+}
+
+function cautions(asked) {
+  const steps = coarsest.usual_steps * sizeOf(asked), capped = tape.capped_from.filter((cap) => cap < asked.risk).length;
+  return [
+    steps < tape.fewest_steps && `A full position of ${coarsest.name} is only ${steps.toPrecision(2)} lot steps. So coarse a size can be another strategy.`,
+    capped && `The leverage cap cuts a full position on about ${written((100 * capped) / tape.capped_from.length, 0)}% of the bars.`,
+  ].filter(Boolean).join(" ");
+}
+
+function showRisk(form, times) {
   const fields = form.elements, inputs = [...form.querySelectorAll("input")];
   const asked = Object.fromEntries(inputs.map((input) => [input.name, input.valueAsNumber]));
-  const steps = Math.floor(asked.lots / tape.lot_step + 1e-9);
   const wrong = inputs.find((input) => !(input.valueAsNumber > 0 && input.validity.valid));
   for (const output of form.querySelectorAll("output")) output.value = "–";
+  fields.caution.value = wrong ? "" : cautions(asked);
   if (wrong) {
-    const least = wrong.name === "lots" ? `from ${inLots(1)}` : "above 0 and";
-    fields.size.value = `${wrong.labels[0].firstChild.textContent.trim()}: enter a number ${least} up to ${written(Number(wrong.max), 0)}.`;
+    const from = wrong.name === "lots" ? `from ${wrong.min}` : "above 0 and";
+    fields.size.value = `${wrong.labels[0].firstChild.textContent.trim()}: enter a number ${from} up to ${written(Number(wrong.max), 0)}.`;
     return;
   }
-  const books = booksAt(bars, steps), years = yearsOf(books.days, bars.block_starts);
+  const books = booksAt(times, asked);
+  const size = tape.max_lots ? `up to ${inLots(wholeSteps(asked.lots, finest.lot_step), finest)} lots` : `a risk of ${asked.risk}%`;
+  fields.size.value = `At ${size} on ${written(asked.account, 0)} ${tape.currency}, ${books ? `${books.how}:` : "most positions round to nothing."}`;
+  if (!books) return;
+  const years = yearsOf(books.days, tape.account.block_starts), net = books.days.reduce((sum, day) => sum + day.net, 0);
   const worst = books.days.reduce((a, b) => (b.loss > a.loss ? b : a));
   const ofAccount = (percentage) => (asked.account * percentage) / 100;
   const amount = (value, sign) => `${written(value, 2, sign)} ${tape.currency} (${written((100 * value) / asked.account, 1, sign)}%)`;
   const lost = (value) => (value >= asked.account ? `${written(value, 2)} ${tape.currency} (the whole account)` : amount(value));
   const breach = breachChance(books.days, ofAccount(asked.limit));
-  fields.size.value = `At up to ${inLots(steps)} lots${steps === tape.allowed_steps ? ", as tested" : ""}, on ${written(asked.account, 0)} ${tape.currency}:`;
-  fields.net.value = amount(books.net, "exceptZero");
+  const variance = books.days.reduce((sum, day) => sum + (day.net - net / books.days.length) ** 2, 0) / books.days.length;
+  fields.net.value = amount(net, "exceptZero");
+  fields.volatility.value = amount(Math.sqrt(variance * tape.days_a_year));
   fields.drawdown.value = lost(books.drawdown);
   fields.badYear.value = lost(quantile(years.map(drawdownOf), 0.95));
   fields.worstDay.value = lost(worst.loss);
@@ -137,7 +100,7 @@ function showRisk(form, bars) {
     target: ofAccount(asked.target), dailyLimit: ofAccount(asked.limit), totalLimit: ofAccount(asked.total),
     trails: fields.from.value === "peak",
   };
-  for (const [column, drift] of Object.entries({ tested: 0, even: books.net / books.days.length })) {
+  for (const [column, drift] of Object.entries({ tested: 0, even: net / books.days.length })) {
     const tries = years.map((year) => challenge(year.slice(0, Math.ceil((year.length * asked.months) / 12)), terms, drift));
     const ending = (end) => tries.filter((one) => one.end === end);
     for (const end of ["passed", "daily", "total", "time"]) fields[`${column}_${end}`].value = percent(ending(end).length / tries.length);
@@ -145,8 +108,8 @@ function showRisk(form, bars) {
   }
 }
 
-barsReady.then((bars) => {
+const ready = timesReady.then((times) => {
   const form = document.getElementById("sizing");
-  form?.addEventListener("input", () => showRisk(form, bars));
-  if (form) showRisk(form, bars);
+  form?.addEventListener("input", () => showRisk(form, times));
+  if (form) showRisk(form, times);
 });
