@@ -87,10 +87,17 @@ def test_another_size_or_currency_is_brought_to_the_tests(trained_run, plain, tm
     in_yen = in_currency(trained_run.summary.contract, "JPY", 1.1)
     terms = TERMS | {"commission_per_lot": 3.5 * in_yen.account_per_quote, "balance": 1e8}
     account = Account(trained_run, tmp_path, in_yen, volume_step=0.1, volume_min=0.1, **terms)
-    profit = account.start(MaxLots=1).play(48).watch().profit
+    profit = account.start(Deposit=100_000 * in_yen.account_per_quote).play(48).watch().profit
     assert abs(plain.profit.net_money) > 1
     assert profit.net_money == pytest.approx(plain.profit.net_money)
     assert profit.own_net_money == pytest.approx(10 * plain.profit.net_money)
+
+
+def test_fixed_lots_are_brought_to_the_size_by_risk_and_noted(trained_run, plain, tmp_path):
+    found = Account(trained_run, tmp_path, **TERMS).start(MaxLots=1).play(48).watch()
+    assert found.profit.net_money == pytest.approx(plain.profit.net_money, rel=0.1)
+    assert found.profit.own_net_money > 2 * found.profit.net_money
+    assert any("MaxLots fixes a size" in note for note in found.notes)
 
 
 def test_a_shadow_makes_on_paper_what_the_account_makes(trained_run, tmp_path):
@@ -122,7 +129,7 @@ def test_a_dear_brokers_costs_are_noticed_and_reach_evaluate(
     four_percent = (-0.04 / 365,) * 2
     account = Account(trained_run, tmp_path, commission_per_lot=3.5, swap_shares=four_percent)
     assert account.start().play(3 * WEEK, spread=22).watch().status == "costly"
-    shown = journal_costs(account.journal)
+    [shown] = journal_costs(account.journal)
     assert shown.spread_bp == pytest.approx(2.2 / BARS["open"][HISTORY_BARS], rel=0.03)
     assert shown.swap_percent == pytest.approx(4, rel=0.3)
 

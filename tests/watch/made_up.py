@@ -68,7 +68,7 @@ def made_up_journal(
         ends = {"high": max(first, last), "low": min(first, last)}
         write("bar", time, open=first, close=last, spread=spread, **ends)
 
-    settings = {name: getattr(Rules(), field) for name, field in RULE_INPUTS.items()}
+    settings = {name: getattr(Rules(max_lots=0.1), field) for name, field in RULE_INPUTS.items()}
     settings |= {"sha256": STORED["models_sha256"], "symbol": "EURUSD", "currency": "USD"}
     settings |= {"point": 1e-5, "lot_step": 0.01, "units_per_lot": 100_000, "window_bars": 2}
     settings |= {"bar_seconds": 14_400, "Shadow": shadow, "Sample": False, "ServerClock": 0}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sacmt5.cli import options
+from sacmt5.cli.costs_from import with_journal_costs
 from sacmt5.cli.output import console, progress_display
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def train(
     """Learn from bars, judge the policy, and export it with its EAs and a report."""
     from sacmt5.steps import train as step
 
-    overrides = options.with_journal_costs(costs_from, overrides, *bars)
+    overrides = with_journal_costs(costs_from, config, overrides, bars)
     settings = options.settings(preset, config, overrides, *bars)
     with progress_display() as progress:
         run = step.train(bars, out, settings, daily=daily, others=others or (), progress=progress)
@@ -94,7 +95,7 @@ def evaluate(
     from sacmt5.steps import evaluate as step
     from sacmt5.steps.run_folder import REPORT
 
-    overrides = options.with_journal_costs(costs_from, overrides, *bars)
+    overrides = with_journal_costs(costs_from, config, overrides, bars)
     options.require_config_fits(config, overrides, *bars)
     with progress_display() as progress:
         result = step.evaluate(

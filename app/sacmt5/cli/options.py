@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from sacmt5.cli.output import errors
 from sacmt5.errors import UserError
 
 if TYPE_CHECKING:
@@ -169,34 +168,13 @@ def settings(preset: str | None, config: Path | None, overrides: Tree, *bars: Pa
     return load_settings(preset, config, **overrides)
 
 
-def with_journal_costs(journal: Path | None, overrides: Tree, *bars: Path) -> Tree:
-    """They beat a config's costs, and an option beats them."""
-    if journal is None:
-        return overrides
-    from sacmt5.steps.journal_costs import journal_costs
-
-    shown = journal_costs(journal)
-    if other := _other_market(shown.symbol, overrides, *bars):
-        raise UserError(
-            f"{journal} shows the costs of {shown.symbol}, and these bars are {other}. Give that "
-            f"symbol's journal, or pass --symbol if the bars really are {shown.symbol}."
-        )
-    tree = shown.overrides()
-    typed = {name: value for name, value in overrides["costs"].items() if value is not None}
-    if "spread_points" in typed:
-        del tree["costs"]["spread_bp"]
-    taken = [f"{name} = {value:g}" for name, value in tree["costs"].items() if name not in typed]
-    errors.print(f"From the journal: {', '.join(taken) or 'nothing'}.")
-    return overrides | tree | {"costs": tree["costs"] | typed}
-
-
 def require_config_fits(config: Path | None, overrides: Tree, *bars: Path) -> None:
     """A run's config.toml names its symbol. Unchecked, it would trade gold on EURUSD's terms."""
     from sacmt5.steps.settings import load_settings
 
     if not config or not (own := load_settings(config=config).symbol):
         return
-    if other := _other_market(own, overrides, *bars):
+    if other := other_market(own, overrides, *bars):
         raise UserError(
             f"{config} is for {own}, and these bars are {other}. In a copy of it, delete the "
             "symbol, and whatever under [costs] and [contract] belongs to that symbol. "
@@ -204,7 +182,7 @@ def require_config_fits(config: Path | None, overrides: Tree, *bars: Path) -> No
         )
 
 
-def _other_market(own: str, overrides: Tree, *bars: Path) -> str | None:
+def other_market(own: str, overrides: Tree, *bars: Path) -> str | None:
     from sacmt5.history.load import symbol_of
     from sacmt5.history.markets import identify
 

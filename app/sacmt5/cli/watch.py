@@ -103,7 +103,7 @@ def watch(
     if found.costs:
         rows = [
             (
-                f"{cost.name.capitalize()}, {cost.unit}",
+                f"{cost.label}, {cost.unit}",
                 "-" if cost.paid is None else f"{cost.paid:z,.2f}",
                 f"{cost.assumed:z,.2f}",
             )

@@ -21,6 +21,7 @@ class Side(Metrics):
 
     folder: Path
     symbol: str
+    """Or a word for the basket."""
     timeframe: str
     verdict: Verdict
     """On its whole test."""
@@ -73,7 +74,7 @@ def compare(run_folders: Sequence[Path | str]) -> Comparison:
     sides = [
         Side(
             folder=run.folder,
-            symbol=run.summary.contract.symbol,
+            symbol=run.summary.label,
             timeframe=run.summary.inputs.decision,
             verdict=run.summary.verdict,
             sharpe=sharpe(result, days_a_year),
@@ -125,7 +126,8 @@ def _notes(runs: list[Run], sides: list[Side]) -> Iterator[str]:
         yield f"{run.folder} learned from its test bars, so no difference from it counts."
     if len({run.summary.simulated for run in runs}) > 1:
         yield "Some of these markets are simulated, and some are real."
-    if len({side.symbol for side in sides}) == 1 and len({run.summary.costs for run in runs}) > 1:
+    costs = {(one.contract.symbol, one.costs) for run in runs for one in run.summary.symbols}
+    if len(costs) > len(dict(costs)):
         yield "The runs assume different costs, which may be all that sets them apart."
     if max(sides, key=lambda side: side.sharpe).verdict != "edge":
         yield "The run in front has shown no edge of its own. Beating another run is not one."

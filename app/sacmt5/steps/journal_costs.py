@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from sacmt5.errors import UserError
-from sacmt5.history.markets import identify
-from sacmt5.history.money import exact_rate, rough_rate
 from sacmt5.market.costs import BASIS_POINT
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.record import Record
-from sacmt5.steps.reconcile.journal import Setup, Turn, read_journal
+from sacmt5.steps.reconcile.journal import Setup, Turn, by_symbol, read_journal
 from sacmt5.steps.reconcile.replay import spread_and_slippage
 from sacmt5.steps.watch.books import standard_time, turns_of
 
@@ -30,25 +28,32 @@ class JournalCosts(Record):
     """The mean over the nights held, on either side. A net credit counts as nothing."""
 
     def overrides(self) -> dict[str, Any]:
-        """For `load_settings`, `Settings.changed` or `evaluate`."""
+        """For `load_settings`, `Settings.changed` or `evaluate`, or one symbol's table there."""
         tree = {"costs": self.model_dump(exclude={"symbol", "currency"}, exclude_none=True)}
         if self.currency and self.commission_per_lot_per_side:
             tree["contract"] = {"account_currency": self.currency}
         return tree
 
 
-def journal_costs(journal: Path | str) -> JournalCosts:
-    turns = turns_of(read_journal(Path(journal)))
+def journal_costs(journal: Path | str) -> list[JournalCosts]:
+    """Of each symbol that has been quoted often enough."""
+    each = (turns_of(own) for own in by_symbol(read_journal(Path(journal))).values())
+    if found := list(filter(None, map(_costs, each))):
+        return found
+    raise UserError(
+        f"It takes {FEWEST_QUOTES} quotes of a symbol outside the rollover to show its spread, and "
+        f"{journal} has fewer. Let the EA run for longer."
+    )
+
+
+def _costs(turns: list[tuple[Setup, Turn]]) -> JournalCosts | None:
     quoted = [
         turn.decision.spread * setup.point / turn.decision.bid
         for setup, turn in turns
         if standard_time(turn).hour not in ROLLOVER_HOURS
     ]
     if len(quoted) < FEWEST_QUOTES:
-        raise UserError(
-            f"{journal} has {len(quoted)} quotes outside the rollover, and it takes "
-            f"{FEWEST_QUOTES} to show a spread. Let the EA run for longer."
-        )
+        return None
     deals = [
         (
             abs(deal.lots),
@@ -78,16 +83,14 @@ def journal_costs(journal: Path | str) -> JournalCosts:
 
 def _swap_percent(turns: list[tuple[Setup, Turn]]) -> float | None:
     """From what the EA has closed, since a position shows its swap only then."""
-    setup, last = turns[-1]
-    quote = identify(setup.symbol).quote
-    if not (setup.currency and quote):
-        return None
     paid = closed_value_nights = open_value_nights = nights = 0.0
     day = standard_time(turns[0][1]).date()
     for setup, turn in turns:
+        if not (worth := turn.decision.worth):  # Release 0.1.0 doesn't say what a lot is worth.
+            continue
         lots, today = turn.decision.held * setup.lot_step, standard_time(turn).date()
         passed, day = (today - day).days, today
-        value_nights = abs(lots) * setup.units_per_lot * turn.decision.bid * passed
+        value_nights = abs(lots) * worth * turn.decision.bid * passed
         open_value_nights = open_value_nights + value_nights if lots else 0.0
         nights += passed * bool(lots)
         for deal, _ in turn.fills:
@@ -99,6 +102,4 @@ def _swap_percent(turns: list[tuple[Setup, Turn]]) -> float | None:
             lots += deal.lots
     if nights < FEWEST_NIGHTS or not closed_value_nights:
         return None
-    rate = exact_rate(setup.symbol, setup.currency, last.decision.bid)
-    rate = rate or rough_rate(quote, to=setup.currency)
-    return round(max(100 * 365 * paid / (closed_value_nights * rate), 0), 3)
+    return round(max(100 * 365 * paid / closed_value_nights, 0), 3)

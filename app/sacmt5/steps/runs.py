@@ -15,6 +15,8 @@ class Listed(Record):
     folder: Path
     name: str
     symbol: str
+    """Or a word for the basket."""
+    symbols: tuple[str, ...]
     timeframe: str
     verdict: Verdict
     objections: tuple[str, ...]
@@ -60,7 +62,8 @@ def _listed(run: Run) -> Listed:
     return Listed(
         folder=run.folder,
         name=summary.name,
-        symbol=summary.contract.symbol,
+        symbol=summary.label,
+        symbols=tuple(one.contract.symbol for one in summary.symbols),
         timeframe=summary.inputs.decision,
         verdict=summary.verdict,
         objections=summary.objections,

@@ -71,7 +71,7 @@ def _direction(market: Market, hours: int) -> Floats:
         move = (days[:, -1, CLOSE] - days[:, -1 - bars, CLOSE])[market.rows.date_of_bar]
     else:
         close = market.bars.close.astype(np.float32)
-        move = np.pad(close[bars:-1] - close[: -bars - 1], (bars + 1, 0))
+        move = np.pad(close[bars:-1] - close[: -bars - 1], (bars + 1, 0))[: len(close)]
     return np.asarray(np.sign(move), np.float64)
 
 

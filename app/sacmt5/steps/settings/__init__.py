@@ -93,6 +93,9 @@ class Settings(Record):
         tree = self.model_dump(exclude={"cutoff"} if overrides.get("to_date") else None)
         if isinstance(costs := overrides.get("costs"), dict):
             tree["costs"] |= _displaced(costs)
+        for symbol, own in tree["symbols"].items():
+            for name in _displaced(_table(overrides, "symbols", symbol, "costs")):
+                own["costs"].pop(name, None)
         if (
             isinstance(rules := overrides.get("rules"), dict)
             and rules.get("risk_percent") is not None
@@ -189,6 +192,13 @@ def _displaced(costs: Tree) -> Tree:
         raise UserError("The spread is given both in points and in basis points. Keep one.")
     ways = [way for one, other in RIVALS for way in ((one, other), (other, one))]
     return {name: None for new, old in ways if given >= set(new) for name in old}
+
+
+def _table(tree: Tree, *path: str) -> Tree:
+    """Empty where there is none. Validation names anything else that stands there."""
+    for name in path:
+        tree = inner if isinstance(inner := tree.get(name), dict) else {}
+    return tree
 
 
 def _merged(tree: Tree, changes: Tree) -> Tree:

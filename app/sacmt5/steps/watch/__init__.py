@@ -1,6 +1,5 @@
 """Whether a live or shadow account is doing what its run's test promised."""
 
-import math
 from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,33 +9,24 @@ import pandas as pd
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.books import by_day, trading_days
+from sacmt5.evidence.coarseness import FEWEST_STEPS
 from sacmt5.evidence.metrics import Z, drawdowns, sharpe
 from sacmt5.evidence.objections import count
 from sacmt5.evidence.sequential import ALARM_WEALTH, PROOF_WEALTH, Promise, evidence_of_decay
 from sacmt5.evidence.summary import Summary
-from sacmt5.market.market import LONGEST_HOLIDAY_WEEKDAYS
-from sacmt5.market.rules import ACCOUNT_RULES
-from sacmt5.market.simulator import CHARGES
+from sacmt5.market.rules import ACCOUNT_RULES, SIZE_RULES
 from sacmt5.steps.reconcile import read_own_journal
-from sacmt5.steps.reconcile.journal import Stretch
+from sacmt5.steps.reconcile.journal import Stretch, by_symbol
 from sacmt5.steps.run_folder import open_run
-from sacmt5.steps.watch import confirming
-from sacmt5.steps.watch.books import ASSUMED, account_books
-from sacmt5.steps.watch.findings import Cost, Profit, Status, Watch
+from sacmt5.steps.watch import confirming, stops
+from sacmt5.steps.watch.books import account_books
+from sacmt5.steps.watch.costs import costs_paid, too_dear
+from sacmt5.steps.watch.findings import Profit, Status, Watch
 from sacmt5.steps.watch.page import write_page
 
 __all__ = ["Watch", "watch"]
 
 FIRST_DAYS = 20
-COST_MARGIN = 0.5
-"""An edge was shown to outlast costs that are this share higher, and no more."""
-FEWEST_ORDERS, RECENT_ORDERS, FEWEST_COST_DAYS = 20, 100, 5
-HALTS = {
-    "SAC_DRAWDOWN_LIMIT": "A loss limit has halted it until you set ResumeFrom.",
-    "SAC_REAL_ACCOUNT": "It may not trade on this real account.",
-    "SAC_FOREIGN_POSITION": "The netting account holds a position that isn't its own.",
-    "SAC_TRADING_OFF": "Algo trading is off.",
-}
 
 
 def watch(
@@ -61,21 +51,21 @@ def watch(
     tested = by_day(run.books()["net"])
     promise = Promise.of(tested, summary.significance.tries)
     days = _days(books, promise, float(tested.mean()))
-    finished = days[:-1]  # A bet on the last day could be won now, and lost by tonight.
+    finished = days[days.index < _first_open_day(books)] if len(books) else days
     decay, edge = (float(finished[name].to_numpy().max(initial=1)) for name in ("decay", "edge"))
     alarm_day = min(
         (day.date() for day in finished[finished["decay"] >= ALARM_WEALTH].index), default=None
     )
     profit = _profit(books, days, summary) if len(books) else None
     today = today or date.today()
-    silence = None if is_from_tester else _silence(stretches, today)
+    silence = None if is_from_tester else stops.silence(stretches, today)
     # An old journal that has only just been copied is being looked back on.
-    is_left = _is_long_before(date.fromtimestamp(journal.stat().st_mtime), today)
+    is_left = stops.is_long_before(date.fromtimestamp(journal.stat().st_mtime), today)
 
     troubles: list[tuple[Status, str | None]] = [
         ("alarm", _alarm(alarm_day) if alarm_day else None),
-        ("costly", _too_dear(whole, summary, journal)),
-        ("stopped", HALTS.get(stretches[-1].turns[-1].outcome.result)),
+        ("costly", too_dear(whole, summary, journal)),
+        *(("stopped", reason) for reason in stops.halts(stretches, summary)),
         ("stopped", silence if is_left else None),
     ]
     found = [(status, reason) for status, reason in troubles if reason]
@@ -94,7 +84,7 @@ def watch(
         reasons=(*(reason for _, reason in found), *_against_the_range(profit, summary)),
         currency=summary.contract.account_currency,
         profit=profit,
-        costs=_costs(whole, summary, shadow=stretches[-1].setup.shadow),
+        costs=tuple(costs_paid(whole, summary, shadow=stretches[-1].setup.shadow)),
         evidence_of_decay=decay,
         evidence_of_edge=edge,
         alarm_day=alarm_day,
@@ -105,6 +95,13 @@ def watch(
     )
     write_page(result, summary, days)
     return result
+
+
+def _first_open_day(books: pd.DataFrame) -> np.datetime64:
+    """A bet on it could be won now, and lost later: tonight, or when a shut market opens."""
+    rows = books.assign(day=trading_days(books.index))
+    last = rows[rows.index > rows.index[-1] - timedelta(weeks=2)].groupby("symbol").tail(1)
+    return np.datetime64(min([rows["day"].iloc[-1], *last["day"][last["position"] != 0]]))
 
 
 def _days(books: pd.DataFrame, promise: Promise, tested_mean: float) -> pd.DataFrame:
@@ -136,7 +133,7 @@ def _profit(books: pd.DataFrame, days: pd.DataFrame, summary: Summary) -> Profit
         low_money=last["low"],
         high_money=last["high"],
         sharpe=sharpe(days["net"].to_numpy(), summary.test.days / summary.test.years),
-        drawdown_money=drawdowns(books["net"].to_numpy().cumsum()).max(),
+        drawdown_money=drawdowns(books["net"].groupby(level=0).sum().to_numpy().cumsum()).max(),
     )
 
 
@@ -188,62 +185,6 @@ def _proof(
     return [("confirmed", f"{reached}. {luck} They pass the verdict's other checks too.")]
 
 
-def _too_dear(books: pd.DataFrame, summary: Summary, journal: Path) -> str | None:
-    """Over the latest orders, so that a broker who widens the spread is soon noticed."""
-    recent = books[books["orders"][::-1].cumsum()[::-1] <= RECENT_ORDERS]
-    recent = books[books.index >= min([*recent.index[:1], books.index[-1] - timedelta(weeks=2)])]
-    paid, assumed = recent[list(CHARGES)].sum(axis=1), recent[ASSUMED].sum(axis=1)
-    excess = by_day(paid - assumed - COST_MARGIN * assumed.abs())
-    if recent["orders"].sum() < FEWEST_ORDERS or len(excess) < FEWEST_COST_DAYS:
-        return None
-    if excess.sum() <= 3 * excess.std(ddof=1) * math.sqrt(len(excess)):
-        return None
-    return (
-        f"Since {recent.index[0]:%Y-%m-%d} it has paid {paid.sum():,.2f} "
-        f"{summary.contract.account_currency} where the test assumed {assumed.sum():,.2f}. To see "
-        f'what is left at these costs, give evaluate --costs-from "{journal}".'
-    )
-
-
-def _costs(books: pd.DataFrame, summary: Summary, *, shadow: bool) -> tuple[Cost, ...]:
-    total, contract = books.sum(), summary.contract
-    if not (lots := total["traded_lots"]):
-        return ()
-    a_point, money = (
-        lots * contract.point * contract.money_per_price_per_lot,
-        contract.account_currency,
-    )
-    units = {
-        "spread": ("points", a_point / 2),
-        "slippage": ("points an order", a_point),
-        "commission": (f"{money} a lot a side", lots),
-        "swap": (f"{money} in all", 1),
-    }
-    return tuple(
-        Cost(
-            name=name,
-            unit=unit,
-            paid=None if shadow and name != "spread" else total[name] / size,
-            assumed=total[f"assumed_{name}"] / size,
-        )
-        for name, (unit, size) in units.items()
-    )
-
-
-def _is_long_before(day: date, today: date) -> bool:
-    return bool(np.busday_count(day + timedelta(days=1), today) > LONGEST_HOLIDAY_WEEKDAYS)
-
-
-def _silence(stretches: list[Stretch], today: date) -> str | None:
-    last = stretches[-1].turns[-1].bar_time
-    if not _is_long_before(last.date(), today):
-        return None
-    return (
-        f"The journal's last decision was on {last:%Y-%m-%d}. Unless the market has been shut, "
-        "check that the terminal and the EA are running."
-    )
-
-
 def _notes(
     summary: Summary, stretches: list[Stretch], whole: pd.DataFrame, forward: pd.DataFrame
 ) -> Iterator[str]:
@@ -263,7 +204,7 @@ def _notes(
             f"On {count(by_hand, 'bar')} the position changed without a deal of the EA's, as when "
             "it is closed by hand. Those changes are counted at the next decision's price."
         )
-    free = {"max_lots", "rollover_guard", *ACCOUNT_RULES}
+    free = {"rollover_guard", *SIZE_RULES, *ACCOUNT_RULES}
     changed = [
         name
         for name, value in setup.rules
@@ -271,6 +212,15 @@ def _notes(
     ]
     if changed:
         yield f"The EA's inputs differ from the test's in: {', '.join(changed)}."
+    if setup.rules.max_lots and not summary.rules.max_lots:
+        yield "MaxLots fixes a size that the test set by risk, so it is not the tested strategy."
+    for index, own in by_symbol(stretches).items():
+        symbol, steps = summary.symbols[index], np.median([t.allowed_steps for t in own[-1].turns])
+        if steps < FEWEST_STEPS <= (symbol.tested_steps or 0):
+            yield (
+                f"A full position of {symbol.contract.symbol} is {steps:g} of the broker's lot "
+                f"steps, and was {symbol.tested_steps} in the test, so it is another strategy."
+            )
     recent = forward[forward.index > forward.index.max() - timedelta(weeks=4)]
     if len(recent) < len(forward) and not recent["position"].any():
         yield (

@@ -10,7 +10,7 @@ from sacmt5.evidence.sequential import Promise, evidence_of_gain
 from sacmt5.evidence.summary import Summary
 from sacmt5.history.bars import Floats
 from sacmt5.market.policies import replay
-from sacmt5.steps.reconcile.journal import Stretch
+from sacmt5.steps.reconcile.journal import Stretch, by_symbol
 from sacmt5.steps.watch.books import quoted_market
 
 ANSWERED_BY_QUOTES = frozenset({"assumed_spread"})
@@ -21,7 +21,8 @@ ASKED_AGAIN = frozenset({"short_test", "activity", "timing", "costs", "few_bars"
 
 def evidence_of_edge(books: pd.DataFrame, promise: Promise) -> Floats:
     """As in the verdict, both the profit and the part of it that timing made must beat luck."""
-    holding = books["position"].expanding().mean() * books["long_gross"]
+    positions = books.groupby("symbol")["position"]
+    holding = positions.cumsum() / (positions.cumcount() + 1) * books["long_gross"]
     profits = books["net"], with_costs(books, 1)["net"] - holding
     wealths = [
         evidence_of_gain(by_day(profit), promise.deviation, promise.persistence)
@@ -55,23 +56,26 @@ def doubts(summary: Summary, stretches: list[Stretch], books: pd.DataFrame) -> t
     """The verdict's own checks, on the forward bars. A test within luck's reach skipped some."""
     if len(by_day(books["net"])) < FEWEST_DAYS:
         return (f"A verdict needs {FEWEST_DAYS} trading days.",)
-    commission = max(books["commission"].sum() / max(books["traded_lots"].sum(), 1e-9), 0)
-    costs = summary.costs.model_copy(update={"commission_per_lot_per_side": commission})
-    market = quoted_market(stretches, summary, costs)
-    first_bar = int(np.searchsorted(market.bars.time, books.index.to_numpy()[0]))
-    steps = (books["position"].clip(-1, 1) * market.allowed_steps).round().to_numpy(np.int64)
-    backtest = Backtest(
-        market=market,
-        learn=range(0),
-        test=range(first_bar, first_bar + len(books)),
-        policy=replay(steps, first_bar),
-    )
-    found = judge(backtest).judgement
+    journals, groups = by_symbol(stretches), books.groupby("symbol")
+    backtests = (_backtest(summary, journals[own["symbol"].iloc[0]], own) for _, own in groups)
+    found = judge(*backtests).judgement
     reasons = zip(found.objections, found.reasons, strict=False)
     standing = tuple(reason for name, reason in reasons if name not in _answered(stretches))
     if found.significance.low <= 0:  # The checks on prices were not reached.
         return (*standing, "The Sharpe ratio's 95% interval on the forward bars still holds zero.")
     return standing
+
+
+def _backtest(summary: Summary, stretches: list[Stretch], books: pd.DataFrame) -> Backtest:
+    """One symbol's forward positions, at the commission that it paid."""
+    commission = max(books["commission"].sum() / max(books["traded_lots"].sum(), 1e-9), 0)
+    costs = summary.symbols[stretches[0].setup.symbol_index].costs
+    market = quoted_market(
+        stretches, summary, costs.model_copy(update={"commission_per_lot_per_side": commission})
+    )
+    test = range(len(market.bars) - len(books), len(market.bars))
+    steps = books["position"].clip(-1, 1).to_numpy() * market.allowed_steps[test.start :]
+    return Backtest(market=market, test=test, policy=replay(steps, test.start))
 
 
 def _answered(stretches: list[Stretch]) -> frozenset[str]:

@@ -12,7 +12,7 @@ Status = Literal["alarm", "costly", "stopped", "confirmed", "unproven", "too-ear
 HEADLINES: dict[Status, str] = {
     "alarm": "The account is doing worse than luck explains. Stop trading it.",
     "costly": "Trading costs much more than the test assumed.",
-    "stopped": "The EA has stopped trading.",
+    "stopped": "The EA has stopped trading, or has left a symbol out.",
     "confirmed": "The forward bars show the edge that the test could not.",
     "unproven": "No edge has been shown. Do not trade it with real money.",
     "too-early": "There are too few forward days to say.",
@@ -24,10 +24,16 @@ EXIT_CODES: dict[Status, int] = {"alarm": 3, "costly": 4, "stopped": 5}
 
 class Cost(Record):
     name: str
+    symbol: str | None = None
+    """In a basket, the one that it is of. Without one it is the account's."""
     unit: str
     paid: float | None
     """None where the journal doesn't show it."""
     assumed: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.symbol} {self.name}" if self.symbol else self.name.capitalize()
 
 
 class Profit(Record):
