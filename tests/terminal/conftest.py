@@ -71,7 +71,10 @@ def run_folder(trained_run, tmp_path):
 
 @pytest.fixture
 def let_trade(tmp_path):
-    """Have an install's tester run the EA over these bars, on these terms of `run_expert`."""
+    """Have an install's tester run the EA over these bars, on these terms of `run_expert`.
+
+    `basket` lists further (rates, contract, costs), and `converters` each symbol's way to its rate.
+    """
 
     def arrange(install, rates, **terms):
         (tmp_path / "market").write_bytes(pickle.dumps((rates, terms)))

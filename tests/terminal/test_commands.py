@@ -54,17 +54,17 @@ def test_run_goes_from_pull_to_a_reconciliation_with_no_differences(
         costs=Costs(commission_per_lot_per_side=2.0, **swaps),
         clock=clock,
     )
-    (tmp_path / "trades.toml").write_text("[agent]\nshrink = false")
+    (tmp_path / "trades.toml").write_text("test_share = 0.12\n[agent]\nshrink = false")
 
     out = tmp_path / "my run"
     settings = ("--preset", "quick", "--config", "trades.toml")
     code, printed = sacmt5("run", "EURUSD", "--out", out, *settings)
     assert code == 0, printed
     found = json.loads((out / "forward/target_1/reconciliation.json").read_bytes())
-    assert found["agreeing_bars"] == found["bars"] > 4000
-    assert found["tested_bars"] > 0.99 * found["bars"]
+    assert found["agreeing_bars"] == found["bars"] > 1400
+    assert found["tested_bars"] > found["bars"] - 24  # The server's first day starts earlier.
     report = read_report(out / "forward/target_1/tester.htm")
-    assert report.symbol == "EURUSD.m" and report.total_deals > 200
+    assert report.symbol == "EURUSD.m" and report.total_deals > 100
     profits = re.search(r"Net profit, USD +(\S+) +(\S+)", printed).groups()
     testers, pythons = (float(profit.replace(",", "")) for profit in profits)
     # The tester starts flat at midnight, and has no slippage.

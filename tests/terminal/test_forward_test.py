@@ -8,9 +8,11 @@ from sacmt5.errors import UserError
 from sacmt5.export.expert import expert_inputs
 from sacmt5.history.clock import parse_clock
 from sacmt5.history.load import load_history
+from sacmt5.market.rules import Rules
 from sacmt5.runs.expert import deployment_of
 from sacmt5.steps.forward_test import Options, forward_test
 from sacmt5.steps.forward_test.figures import unseen_days
+from sacmt5.steps.forward_test.request import request_for
 from tests.terminal.stand_in.package import rates_of
 
 DAY = timedelta(days=1)
@@ -23,7 +25,8 @@ DEALS = [
 def edit_summary(run_folder, **changes):
     summary = json.loads((run_folder / "summary.json").read_bytes())
     for name, change in changes.items():
-        summary[name] = summary[name] | change if isinstance(change, dict) else change
+        owner = summary["symbols"][0] if name == "costs" else summary
+        owner[name] = owner[name] | change if isinstance(change, dict) else change
     (run_folder / "summary.json").write_text(json.dumps(summary))
 
 
@@ -100,16 +103,31 @@ def test_options_reach_the_tester_and_seen_dates_are_labelled(sacmt5, install, r
     ini = set((run_folder / "forward/wizard_1/tester.ini").read_text("utf-16").splitlines())
     assert {"ToDate=2016.07.01", "Model=2", "Deposit=500", "Leverage=1:30"} <= ini
     assert "Symbol=EURUSD.m" in ini and any(line.endswith("_Wizard.ex5") for line in ini)
+    assert "Deposit=500.0" in (run_folder / "forward/wizard_1/inputs.set").read_text("utf-16")
+    assert "sized for a deposit of 10,000, and this pass for 500" in printed
+
+
+def test_the_brokers_names_and_lot_reach_the_expert(trained_run):
+    by_risk = trained_run.summary
+    fixed = by_risk.model_copy(update={"rules": Rules(max_lots=0.1)})
+    options = Options(broker_symbol="FIBER", with_symbols="GER40=DAX.c", units_per_lot=1000)
+    request = request_for(fixed, options, listed=["EURUSD"])
+    names = ("BrokerSymbol", "WithSymbols", "UnitsPerLot", "MaxLots")
+    assert [request.inputs[name] for name in names] == ["FIBER", "GER40=DAX.c", 1000, 10]
+    assert request.symbol == "FIBER"
+    assert request_for(fixed, Options(), ["EURUSD.a", "EURUSD.b"]).symbol == "EURUSD"
+    for wrong in (options, Options(broker_symbol="GBPUSD=CABLE"), Options(broker_symbol="A,B")):
+        with pytest.raises(UserError, match=r"^--(units-per-lot|broker-symbol) "):
+            request_for(by_risk, wrong, listed=[])
 
 
 def test_the_unseen_days_are_the_servers(trained_run):
     def period(original, **times):
         return original.model_copy(update={key: pd.Timestamp(it) for key, it in times.items()})
 
-    summary = trained_run.summary
+    summary = trained_run.summary.with_terms(clock=parse_clock("UTC"))
     summary = summary.model_copy(
         update={
-            "clock": parse_clock("UTC"),
             "folds": (),
             "learned": period(summary.learned, last="2016-01-13 01:00"),
             "tested": period(summary.tested, first="2016-01-13 02:00", last="2016-12-14 01:00"),

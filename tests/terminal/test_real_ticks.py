@@ -21,9 +21,11 @@ def verdict_after(run, folder, objections=("late_fill",), agreement=1, days_shor
         }
     )
     first, last = unseen_days(summary)
-    report = {"net_profit": 600, "currency": "USD", "history_quality": "100% real ticks"} | changes
+    report = {"net_profit": 600, "currency": "USD", "history_quality": "100% real ticks"}
+    report |= {"deposit": 10_000} | changes
     report = SimpleNamespace(from_date=first, to_date=last + timedelta(1 - days_short), **report)
-    found = SimpleNamespace(tested_bars=summary.tested.bars, agreement=agreement)
+    symbols = {"EURUSD": (9000, 9000), "US500": (1000 * agreement, 1000)}
+    found = SimpleNamespace(tested_bars=summary.tested.bars, symbols=symbols)
     why = settle_verdict(Run(folder, summary), report, found)
     return why and open_run(folder).summary
 
@@ -41,6 +43,7 @@ def test_a_fast_edge_that_survives_real_ticks_is_an_edge(trained_run, tmp_path):
         {"history_quality": "40% real ticks"},
         {"currency": "JPY"},
         {"agreement": 0.8},
+        {"deposit": 20_000},
         {"days_short": 30},
         {"objections": ("late_fill", "few_bars")},
         {"objections": ()},

@@ -162,7 +162,17 @@ def forward_test(
     expert: Annotated[Literal["target", "wizard"], Option(help="Which EA to test.")] = "target",
     first: options.From = None,
     last: options.To = None,
-    symbol: Annotated[str | None, Option(help="The broker's spelling, if it differs.")] = None,
+    symbol: Annotated[str | None, Option(help="The chart's, as the broker spells it.")] = None,
+    broker_symbol: Annotated[
+        str,
+        Option(metavar="NAMES", help="Names that the EA can't find: GER40=DAX.c,XAUUSD=Bullion"),
+    ] = "",
+    with_symbols: Annotated[
+        str, Option(metavar="NAMES", help="The same for symbols that are only inputs.")
+    ] = "",
+    units_per_lot: Annotated[
+        float | None, Option(metavar="N", help="The broker's lot, if a fixed size counts another.")
+    ] = None,
     model: TickModel = "real-ticks",
     deposit: Annotated[int | None, Option(min=1, help="[default: the run's]")] = None,
     leverage: Annotated[int, Option(min=1, help="100 is 1:100.")] = 100,
@@ -177,6 +187,9 @@ def forward_test(
         from_date=first.date() if first else None,
         to_date=last.date() if last else None,
         symbol=symbol,
+        broker_symbol=broker_symbol,
+        with_symbols=with_symbols,
+        units_per_lot=units_per_lot,
         tick_model=model,
         deposit=deposit,
         leverage=leverage,

@@ -76,9 +76,12 @@ def build(done: "Build") -> None:
             f"{summary.name} learned from every bar up to {summary.learned.last:%Y-%m-%d}, so only "
             f"later dates can test it. The verdict, {summary.verdict}, is about the method."
         )
+    symbols = ", ".join(one.contract.symbol for one in summary.symbols)
+    chart = f"one {summary.inputs.timeframe.hourly_or_finer.name} chart of "
+    chart += f"any of {symbols}" if summary.is_basket else symbols
     console.print(
-        f"To try it, drag Expert Advisors > sacmt5 > {summary.name} from the Navigator onto a "
-        f"{summary.contract.symbol} H1 chart of a demo account."
+        f"To try it, drag Expert Advisors > sacmt5 > {summary.name} from the Navigator onto "
+        f"{chart}, on a demo account.{' It trades them all from there.' * summary.is_basket}"
     )
 
 

@@ -58,6 +58,11 @@ class Terminal:
         profiles = wine.profile_folders(wine.prefix_of(self.install))
         return [profile / "Common" / "Files" for profile in profiles]
 
+    def symbols_with_history(self) -> list[str]:
+        """On any of its servers. It is all that a closed terminal shows of their names."""
+        folders = self.data_folder().glob("[Bb]ases/*/[Hh]istory/*/")
+        return sorted({folder.name for folder in folders})
+
     def is_open(self) -> bool:
         return self.install in open_terminals().values()
 

@@ -28,6 +28,7 @@ class Deal(Record):
 
     time: datetime
     """On the server's clock."""
+    symbol: str
     type: str
     """`buy` or `sell`, or `balance` for the deposit."""
     direction: str
@@ -140,9 +141,10 @@ def _is_deal(row: Row) -> bool:
 
 
 def _deal(row: Row) -> Deal:
-    time, _, _, kind, direction, lots, price, _, commission, swap, profit, balance, comment = row
+    time, _, symbol, kind, direction, lots, price, _, commission, swap, profit, balance, note = row
     return Deal(
         time=_time(time),
+        symbol=symbol,
         type=kind,
         direction=direction,
         lots=_number(lots or "0"),
@@ -151,7 +153,7 @@ def _deal(row: Row) -> Deal:
         swap=_number(swap or "0"),
         profit=_number(profit or "0"),
         balance=_number(balance),
-        comment=comment,
+        comment=note,
     )
 
 

@@ -40,6 +40,10 @@ class Install:
         self._state |= state
         (self.folder / "stand_in.json").write_text(json.dumps(self._state))
 
+    def keep_history_of(self, *symbols):
+        for symbol in symbols:
+            (self.data / "bases" / "Broker-Demo" / "history" / symbol).mkdir(parents=True)
+
     def open(self):
         """As the user does, or `initialize`."""
         command = [sys.executable, self.folder / "terminal64.exe"]

@@ -86,10 +86,13 @@ def terminal(program, arguments):
     inputs = state.get("last_used_inputs", {}) | given | state.get("input_overrides", {})
 
     deals = state.get("deals", [])
-    if "market" in state:
+    if state.get("market"):
         from tests.terminal.stand_in.trading import trade
 
-        deals = trade(state, expert, keys, inputs)
+        if (deals := trade(state, expert, keys, inputs)) is None:
+            line = f"Tester\tsymbol {keys['Symbol']} not exist\n"
+            _write(data / "logs" / "20250101.log", line)
+            return
     page = report_html(expert.stem, keys, inputs, deals)
     folder = Path(program).parent if fault == "reports to install folder" else data
     _write(folder / f"{keys['Report']}.htm", page[: len(page) // 2] if fault == "cut" else page)

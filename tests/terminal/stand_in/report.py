@@ -23,9 +23,12 @@ def _figures(*pairs):
 
 
 def report_html(expert, keys, inputs, deals, words=ENGLISH):
-    """Each deal is (time, type, direction, lots, price, commission, swap, profit)."""
+    """Each deal is (time, type, direction, lots, price, commission, swap, profit).
+
+    Its symbol follows, unless that is the chart's.
+    """
     deposit = float(keys["Deposit"])
-    changes = [sum(deal[5:]) for deal in deals]
+    changes = [sum(deal[5:8]) for deal in deals]
     balances = list(accumulate(changes, initial=deposit))
     fall = max(peak - now for peak, now in zip(accumulate(balances, max), balances, strict=True))
     gains, losses = sum(max(it, 0) for it in changes), sum(min(it, 0) for it in changes)
@@ -62,7 +65,8 @@ def report_html(expert, keys, inputs, deals, words=ENGLISH):
     ]
     orders, listed = [], []
     for ticket, (time, kind, direction, lots, price, *money) in enumerate(deals, start=2):
-        named, filled = (time, ticket, keys["Symbol"], kind), f"{lots:g} / {lots:g}"
+        symbol = money.pop() if len(money) > 3 else keys["Symbol"]
+        named, filled = (time, ticket, symbol, kind), f"{lots:g} / {lots:g}"
         orders.append(_row(*named, filled, price, "", "", time, "filled", ""))
         amounts = map(_money, [*money, balances[ticket - 1]])
         listed.append(_row(*named, direction, f"{lots:g}", price, ticket, *amounts, ""))

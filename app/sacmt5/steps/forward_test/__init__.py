@@ -3,42 +3,27 @@
 import itertools
 import shutil
 from dataclasses import dataclass
-from datetime import date, timedelta
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from sacmt5.errors import UserError
-from sacmt5.export.expert import ExpertKind, expert_inputs, expert_path
+from sacmt5.export.expert import ExpertKind
 from sacmt5.files import new_folder, write_whole
 from sacmt5.progress import Progress, silent
 from sacmt5.report.write import ForwardFigures, add_forward_test
-from sacmt5.runs.expert import deployment_of
 from sacmt5.steps.compile import build
-from sacmt5.steps.forward_test.figures import agreement, doubts, side_by_side, unseen_days
+from sacmt5.steps.forward_test.figures import agreement, deals_by_symbol, doubts, side_by_side
 from sacmt5.steps.forward_test.real_ticks import settle_verdict
+from sacmt5.steps.forward_test.request import Options, broker_names, request_for
 from sacmt5.steps.reconcile import Reconciliation, find_journals, reconcile
 from sacmt5.steps.run_folder import Run, open_run
 from sacmt5.terminal.locate import Terminal, choose_terminal
 from sacmt5.terminal.locks import sole_use
 from sacmt5.terminal.report import StrategyReport
-from sacmt5.terminal.tester import TICK_MODELS, Request, run_tester
+from sacmt5.terminal.tester import run_tester
+
+__all__ = ["ForwardTest", "Options", "forward_test"]
 
 FORWARD, JOURNAL, RECONCILIATION = "forward", "journal.csv", "reconciliation.json"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """Whatever is None comes from the run."""
-
-    expert: ExpertKind = "target"
-    from_date: date | None = None
-    to_date: date | None = None
-    """Both dates are the server's, and are included. By default they span the unseen test."""
-    symbol: str | None = None
-    tick_model: str = "real-ticks"
-    deposit: int | None = None
-    leverage: int = 100
-    time_limit_minutes: float = 60
-    replace: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,10 +50,11 @@ def forward_test(
 ) -> ForwardTest:
     """Compile first, so that the tester can run only the file that was just built."""
     opened, options = open_run(run), options or Options()
-    request, chosen = _request(opened, options), choose_terminal(terminal)
+    chosen, names = choose_terminal(terminal), broker_names(opened.summary, options)
+    request = request_for(opened.summary, options, chosen.symbols_with_history())
     with sole_use(opened.folder, progress):
-        names = (opened.folder / FORWARD / f"{options.expert}_{n}" for n in itertools.count(1))
-        folder = next(name for name in names if not name.exists())
+        folders = (opened.folder / FORWARD / f"{options.expert}_{n}" for n in itertools.count(1))
+        folder = next(one for one in folders if not one.exists())
         with sole_use(chosen.install, progress), new_folder(folder) as draft:
             chosen.require_closed("--terminal")
             build(opened, chosen, [options.expert], replace=options.replace, progress=progress)
@@ -82,13 +68,14 @@ def forward_test(
         progress("Reconciling")
         found = _reconciled(opened, folder, options.expert)
         reconciliation = None if isinstance(found, str) else found
-        doubted = list(doubts(opened.summary, options.tick_model, report, found))
+        deals = deals_by_symbol(opened.summary, report, names)
+        doubted = list(doubts(opened, options.expert, options.tick_model, report, deals, found))
         notes = [agreement(reconciliation), *doubted] if reconciliation else doubted
         upgrade = None
         if reconciliation and options.tick_model == "real-ticks":
             upgrade = settle_verdict(opened, report, reconciliation)
         notes += [upgrade] if upgrade else []
-        figures = side_by_side(opened, options.expert, options.tick_model, report, notes)
+        figures = side_by_side(opened, options.expert, options.tick_model, report, deals, notes)
         return ForwardTest(
             folder=folder,
             report=report,
@@ -98,36 +85,6 @@ def forward_test(
             upgrade=upgrade,
             page=add_forward_test(opened.folder, figures),
         )
-
-
-def _request(run: Run, options: Options) -> Request:
-    summary = run.summary
-    if options.tick_model not in TICK_MODELS:
-        raise UserError(f"--model is one of {', '.join(TICK_MODELS)}, not {options.tick_model}.")
-    first_unseen, last_tested = unseen_days(summary)
-    first = options.from_date or first_unseen
-    # After the run's own bars, the test can go on to yesterday.
-    yesterday = date.today() - timedelta(days=1)
-    last = options.to_date or (last_tested if first <= last_tested else yesterday)
-    if first > last:
-        raise UserError(
-            f"There are no days from {first} to {last} to test. These models have seen nothing "
-            f"from {first_unseen} on. Choose other dates with --from and --to."
-        )
-    source = PureWindowsPath(expert_path(summary.name, options.expert))
-    return Request(
-        expert=source.relative_to("Experts").with_suffix(".ex5"),
-        inputs=expert_inputs(deployment_of(summary), options.expert),
-        symbol=options.symbol or summary.contract.symbol,
-        # The EA reads H1 bars, and a test on open prices serves nothing finer than its period.
-        timeframe=summary.inputs.timeframe.hourly_or_finer,
-        from_date=first,
-        to_date=min(last, date.max - timedelta(days=1)) + timedelta(days=1),
-        tick_model=options.tick_model,
-        deposit=options.deposit or max(round(summary.rules.deposit), 1),
-        currency=summary.contract.account_currency,
-        leverage=options.leverage,
-    )
 
 
 def _journals(terminal: Terminal, run: Run) -> set[tuple[int, Path]]:

@@ -4,13 +4,18 @@ from datetime import timedelta
 
 from sacmt5.evidence.objections import SETTLED_BY_TICKS
 from sacmt5.runs.results import write_summary
-from sacmt5.steps.forward_test.figures import GOOD_QUALITY_PERCENT, quality_percent, unseen_days
+from sacmt5.steps.forward_test.figures import (
+    GOOD_QUALITY_PERCENT,
+    has_tested_size,
+    quality_percent,
+    unseen_days,
+)
 from sacmt5.steps.reconcile import Reconciliation
 from sacmt5.steps.run_folder import Run
 from sacmt5.terminal.report import StrategyReport
 
 LEAST_SHARE = 0.95
-"""Of the test's bars that the pass must cover, and of those that must agree with Python."""
+"""Of the test's bars that the pass must cover, and of each symbol's that must agree with Python."""
 
 
 def settle_verdict(run: Run, report: StrategyReport, found: Reconciliation) -> str | None:
@@ -21,7 +26,8 @@ def settle_verdict(run: Run, report: StrategyReport, found: Reconciliation) -> s
         (report.from_date, report.to_date) == (first_day, last_day + timedelta(days=1))
         and report.currency == summary.contract.account_currency
         and found.tested_bars >= LEAST_SHARE * summary.tested.bars
-        and found.agreement >= LEAST_SHARE
+        and has_tested_size(summary, report)
+        and all(agreeing >= LEAST_SHARE * bars for agreeing, bars in found.symbols.values())
         and (quality_percent(report) or 0) >= GOOD_QUALITY_PERCENT
     )
     if not (is_the_test and summary.objections and set(summary.objections) <= SETTLED_BY_TICKS):
