@@ -8,7 +8,7 @@ import pytest
 
 from sacmt5.export.runtime import actor_policy
 from sacmt5.market.simulator import Leg, simulate_together
-from tests.mql5.parity import CENT
+from tests.mql5.parity import CENT, assert_same_lots, served
 from tests.mql5.tester import Pass, Traded, run_expert, server_bars
 
 
@@ -31,7 +31,9 @@ def compare(built, actor, markets, start, folder, *, chart=0, ending="", **optio
     names = [market.contract.symbol + ending for market in markets]
     traded = [
         Traded(
-            server_bars(market), market.contract.model_copy(update={"symbol": name}), market.costs
+            served(server_bars(market), market)[0],
+            market.contract.model_copy(update={"symbol": name}),
+            market.costs,
         )
         for market, name in zip(markets, names, strict=True)
     ]
@@ -63,9 +65,7 @@ def compare(built, actor, markets, start, folder, *, chart=0, ending="", **optio
     all_books = simulate_together(legs, loss_limits=True)
 
     for name, (market, _, bars), books in zip(names, legs, all_books, strict=True):
-        times = clock.to_server(books.index.to_numpy("datetime64[s]"))
-        lots = books["steps"] * market.contract.lot_step
-        np.testing.assert_allclose(result.lots[name][times], lots, atol=1e-9, err_msg=name)
+        assert_same_lots(result.lots[name], books, market)
         in_quote = (books["net"] + books["commission"]) / market.account_per_quote[bars.start :]
         assert result.quote_profits[name] == pytest.approx(in_quote.sum(), abs=CENT / 2), name
     found = Comparison(result, all_books)

@@ -23,12 +23,17 @@ def python_books(kind, actor, market, first_bar):
 
 def assert_same_trading(result, books, market):
     """The same lots on every bar, and the same profit to the cent."""
+    assert_same_lots(result.bars["lots"], books, market)
+    assert result.profit == pytest.approx(books["net"].sum(), abs=CENT / 2)
+
+
+def assert_same_lots(held, books, market):
     times = market.clock.to_server(books.index.to_numpy("datetime64[s]"))
     if market.bars.timeframe == D1:  # The EA waits out the rollover, and an hour after a holiday.
         times = times + np.timedelta64(3, "h")
-    lots = result.bars["lots"].reindex(times, method="bfill").to_numpy()
-    np.testing.assert_allclose(lots, books["steps"] * market.contract.lot_step, atol=1e-9)
-    assert result.profit == pytest.approx(books["net"].sum(), abs=CENT / 2)
+    lots, contract = held.dropna().reindex(times, method="bfill").to_numpy(), market.contract
+    expected = books["steps"] * contract.lot_step
+    np.testing.assert_allclose(lots, expected, atol=1e-9, err_msg=contract.symbol)
 
 
 def reversals(books):

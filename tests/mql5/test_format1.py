@@ -14,6 +14,7 @@ from sacmt5.steps.reconcile import reconcile
 from sacmt5.steps.run_folder import CONFIG, POSITIONS, TREE, open_run
 from sacmt5.steps.settings import load_settings
 from sacmt5.steps.train import train
+from tests.mql5.test_watch import Account
 from tests.mql5.tester import build, run_expert
 
 FORMAT1 = Path(__file__).parents[1] / "format1"
@@ -50,6 +51,15 @@ def test_its_config_still_trains(tmp_path):
 def test_its_journal_still_reconciles():
     found = reconcile(RUN, JOURNAL)
     assert (found.bars, found.agreeing_bars, found.tested_bars) == (60, 60, 60)
+
+
+def test_a_new_ea_goes_on_with_the_old_ones_journal(tmp_path):
+    folder = shutil.copytree(RUN, tmp_path / "run", ignore=shutil.ignore_patterns(TREE))
+    export_run(folder)
+    account = Account(open_run(RUN), tmp_path).start().play(5)
+    account.built = build(folder / TREE, expert_path(NAME))
+    found = reconcile(folder, account.start().play(6).journal)
+    assert found.bars == found.agreeing_bars == 11
 
 
 def start_old(desk, kind="target", **inputs):

@@ -32,6 +32,7 @@ RULES = Rules(
     daily_loss_percent=0,
     max_drawdown_percent=0,
 )
+BY_RISK = RULES.model_copy(update={"max_lots": None, "risk_percent": 15.0})
 NO_SWAP = COSTS.model_copy(update=dict.fromkeys(SWAP_POINTS, 0))
 CASES = {
     "M5": ("5min", 2),
@@ -53,7 +54,11 @@ def compare(
     known_from=None,
     rebuilt_from=EPOCH,
 ):
-    """`known_from` is where the terminal's history starts, and Python's starts at `first_day`."""
+    """`known_from` is where the terminal's history starts, and Python's starts at `first_day`.
+
+    On UTC the size is by risk, and on the other clocks it is fixed.
+    """
+    rules = BY_RISK if clock == "UTC" else RULES
     first_day = first_day or frame["time"].min().date() + timedelta(1)
     own = frame[frame["time"] >= str(first_day - timedelta(1))]
     history = loaded(own, folder, timeframe=name, clock=clock)
@@ -65,14 +70,14 @@ def compare(
         history.bars,
         days=feed_days(spec, history.bars, history.days),
         inputs=spec,
-        rules=RULES,
+        rules=rules,
         **terms,
     )
     first_date = np.datetime64(start) if start else traded.dates[traded.first_bar] + 86_400
     first_bar = int(np.searchsorted(traded.dates, first_date))
 
     run, models = (
-        deployment(clock=history.clock, inputs=spec, rules=RULES),
+        deployment(clock=history.clock, inputs=spec, rules=rules),
         scripted_models(0, spec),
     )
     write_tree(folder / "MQL5", run, models)
@@ -83,6 +88,7 @@ def compare(
         start=pd.Timestamp(history.clock.to_server(traded.bars.time)[first_bar]),
         common_files=folder / "Common",
         timeframe=timeframe,
+        inputs={"Deposit": rules.deposit},
         **terms,
     )
     books = python_books(kind, models.actor, traded, first_bar)
@@ -95,8 +101,9 @@ def compare(
 
 def assert_watch_finds_the_profit(journal, traded):
     """Up to the last decision, where the terminal's equity marks a position at the bid or ask."""
-    terms = {name: getattr(traded, name) for name in ("clock", "contract", "costs", "rules")}
-    summary = open_run(FORMAT1 / "run").summary.model_copy(update=terms)
+    terms = {name: getattr(traded, name) for name in ("clock", "contract", "costs", "inputs")}
+    summary = open_run(FORMAT1 / "run").summary.with_terms(**terms, tested_steps=10)
+    summary = summary.model_copy(update={"rules": traded.rules})
     books = account_books(read_journal(journal), summary)
     last = pd.read_csv(journal).query("kind == 'decision'").iloc[-1]
     spread_money = (abs(last["holding"]) / 100 + abs(last["lots"])) * last["spread"] / 2

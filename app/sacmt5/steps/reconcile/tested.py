@@ -15,6 +15,8 @@ from sacmt5.steps.reconcile.causes import Cause, Disagreement, holdings, undecid
 from sacmt5.steps.reconcile.journal import Setup, Turn
 from sacmt5.steps.reconcile.replay import Replayed
 
+HALT_RESULTS = ("SAC_DAILY_LOSS_LIMIT", "SAC_DRAWDOWN_LIMIT")
+
 
 class Tested:
     """One symbol's part of `positions.csv`."""
@@ -90,7 +92,8 @@ class Tested:
             detail = holdings(turn, steps, setup) + " in the run's test."
             # A difference lingers, since the policy is told what it holds.
             closed_inside_last_bar = held == self._last_holding != turn.decision.held
-            cause = self._last_cause or ("a limit" if closed_inside_last_bar else self._suspect)
+            is_limited = closed_inside_last_bar or turn.outcome.result in HALT_RESULTS
+            cause = self._last_cause or ("a limit" if is_limited else self._suspect)
             found = Disagreement(
                 time=turn.bar_time, symbol=setup.symbol, cause=cause, detail=detail
             )
