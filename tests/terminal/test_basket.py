@@ -13,11 +13,11 @@ from sacmt5.history.load import History
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.steps.compare import compare
 from sacmt5.steps.forward_test import Options, forward_test
+from sacmt5.steps.reconcile.journal import read_journal
 from sacmt5.steps.run_folder import TREE
 from sacmt5.steps.runs import list_runs
 from sacmt5.steps.settings import load_settings
 from sacmt5.steps.train import train
-from sacmt5.steps.reconcile.journal import read_journal
 from sacmt5.steps.watch import confirming, watch
 from sacmt5.steps.watch.books import account_books
 from tests.mql5.tester import Traded, build, run_expert

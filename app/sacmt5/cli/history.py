@@ -62,11 +62,15 @@ def _print_several(each: "Inspections") -> None:
         for path, one in each.found.items()
     ]
     print_table(("Symbol", "Bars", "Dates", "Clock"), ("As written", "Cleaned"), rows)
-    for path, one in each.found.items():
+    symbols_by_note: dict[str, list[str]] = {}
+    for (symbol, *_), one in zip(rows, each.found.values(), strict=True):
         problems = [f"Not ready for training. {one.problem}"] if one.problem else []
-        if lines := [*one.notes, *problems]:
-            console.print("\n".join(["", str(path), *(f"- {line}" for line in lines)]))
-    console.print("\nTimes are on each file's clock. Inspect one alone to see its contract.")
+        for note in (*one.notes, *problems):
+            symbols_by_note.setdefault(note, []).append(symbol)
+    console.print()
+    for note, symbols in symbols_by_note.items():
+        console.print(f"- {'All' if len(symbols) == len(rows) else ', '.join(symbols)}: {note}")
+    console.print("Times are on each file's clock. Inspect one alone to see its contract.")
 
 
 def _describe(found: "Inspection") -> list[str]:
