@@ -13,12 +13,14 @@ from sacmt5.evidence.metrics import drawdowns
 from sacmt5.evidence.risk import daily_losses, unrounded_bands
 from sacmt5.market.bands import Bands
 from sacmt5.market.policies import without_halts
+from sacmt5.market.rules import Rules
 from sacmt5.market.simulator import Leg, simulate_together
 from sacmt5.record import Record
 from sacmt5.report.packing import MONEY_UNIT, Columns, packed
 
-STEPS_TRIED = (1, 2, 3, 5, 10, 100)
-"""In the middle symbol's usual full position. Rounding matters less and less."""
+STEPS_TRIED, ROUND_DEPOSITS = (1, 2, 3, 4, 5, 7, 10, 20), (1, 2, 2.5, 5)
+FEWEST_TRIED, MOST_TRIED, UNROUNDED_STEPS = 0.7, 45, 200
+"""Lot steps in the middle symbol's usual full position."""
 CAP_QUANTILES = np.arange(0.01, 1, 0.02)
 
 
@@ -52,13 +54,26 @@ def outcome_of(books: pd.DataFrame, deposit: float, size: float = 1) -> Outcome:
     return Outcome(size=size, drawdown=drawdowns(books["net"].to_numpy().cumsum()).max(), days=days)
 
 
+def middle_steps(result: BacktestResult) -> float:
+    steps = [usual_steps(one.backtest.market, one.backtest.test) for one in result.symbols]
+    return float(np.median(steps)) or 1
+
+
+def sizes_to_try(rules: Rules, tested_steps: float) -> list[float]:
+    """Those that people type, where rounding matters, and one from which all larger ones scale."""
+    if rules.max_lots:
+        sizes = [steps / tested_steps for steps in STEPS_TRIED]
+    else:
+        every = (one * 10**power / rules.deposit for power in range(15) for one in ROUND_DEPOSITS)
+        sizes = [size for size in every if FEWEST_TRIED < size * tested_steps < MOST_TRIED]
+    if tested_steps < UNROUNDED_STEPS / 2:
+        sizes.append(UNROUNDED_STEPS / tested_steps)
+    return [size for size in sizes if not math.isclose(size, 1)]
+
+
 def other_outcomes(result: BacktestResult, bands: Sequence[Bands]) -> Iterator[Outcome]:
     backtests, rules = [symbol.backtest for symbol in result.symbols], result.markets[0].rules
-    tested_steps = float(np.median([usual_steps(one.market, one.test) for one in backtests]))
-    for steps in STEPS_TRIED:
-        size = steps / max(tested_steps, 1e-3)
-        if math.isclose(size, 1, rel_tol=0.1) or (steps == STEPS_TRIED[-1] and size < 2):
-            continue
+    for size in sizes_to_try(rules, middle_steps(result)):
         resized = (
             {"max_lots": size * rules.max_lots}
             if rules.max_lots

@@ -18,7 +18,7 @@ from sacmt5.market.simulator import bar_records, limit_days, opening_state
 from sacmt5.market.trading import State
 from sacmt5.record import Record
 from sacmt5.report.packing import MONEY_UNIT, Columns, bytes_of, packed, packed_closely
-from sacmt5.report.sizes import Outcome, capped_from, other_outcomes, outcome_of
+from sacmt5.report.sizes import Outcome, capped_from, middle_steps, other_outcomes, outcome_of
 
 NO_EXIT, STOP, LAST_BAR = range(3)
 """How a position ended within its bar. A last bar is the test's, or the one before a hole."""
@@ -51,6 +51,7 @@ class Tape(Record):
     risk_percent: float
     max_lots: float | None
     fewest_steps: int = FEWEST_STEPS
+    middle_steps: float
     capped_from: list[float]
     days_a_year: int
     month_days: int
@@ -91,6 +92,7 @@ def tape_of(result: BacktestResult, bands: Sequence[Bands], room_bytes: int) -> 
         deposit=first.rules.deposit,
         risk_percent=first.rules.risk_percent,
         max_lots=first.rules.max_lots,
+        middle_steps=middle_steps(result),
         capped_from=capped_from(result) if traded else [],
         days_a_year=days_a_year(result.markets),
         month_days=risk.month_days(result.markets),

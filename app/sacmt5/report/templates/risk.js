@@ -48,21 +48,27 @@ function sizeOf({ lots, risk, account }) {
 const least = (items, measure) => items.reduce((a, b) => (measure(b) < measure(a) ? b : a));
 const finest = least(tape.symbols, (symbol) => symbol.lot_step), coarsest = least(tape.symbols, (symbol) => symbol.usual_steps);
 
-// With `how` they were found. There are none for a size that is too small to scale to.
+// With `how` they were found. Where rounding decides the result, scaling would be wrong, and there are no days.
 function booksAt(times, asked) {
   const size = sizeOf(asked), isTested = tape.max_lots ? size === 1 : asked.risk === tape.risk_percent && asked.account === tape.deposit;
-  if (isTested) return { ...scaled(tape.outcomes[0], 1), how: "as tested" };
-  if (finest.bars.band_low) return { ...tradedAgain(times, asked), how: "traded again" };
-  if (size < 0.75 * least(tape.outcomes, (outcome) => outcome.size).size) return null;
-  const nearest = least(tape.outcomes, (outcome) => Math.abs(Math.log(size / outcome.size)));
-  return { ...scaled(nearest, size), how: `scaled by ${written(size / nearest.size, 2)} from the nearest size tried` };
+  if (isTested) return { ...scaled(tape.outcomes[0], 1), how: ", as tested:" };
+  if (finest.bars.band_low) return { ...tradedAgain(times, asked), how: ", traded again:" };
+  const nearest = least(tape.outcomes, (outcome) => Math.abs(Math.log(size / outcome.size))), factor = size / nearest.size;
+  if (Math.abs(factor - 1) < 0.005 || size * tape.middle_steps >= tape.fewest_steps) {
+    const how = Math.abs(factor - 1) < 1e-9 && !cappedShare(asked) ? ", traded again:" : ", scaled from the nearest size traded:";
+    return { ...scaled(nearest, size), how };
+  }
+  const instead = tape.max_lots ? `${inLots(wholeSteps(asked.lots, finest.lot_step) / factor, finest)} lots` : `${written(asked.account / factor, 0)} ${tape.currency}`;
+  return { how: `, rounding decides the result, so it can't be scaled. The nearest size traded is ${instead}.` };
 }
 
+const cappedShare = ({ risk }) => tape.capped_from.filter((cap) => cap < risk).length / (tape.capped_from.length || 1);
+
 function cautions(asked) {
-  const steps = coarsest.usual_steps * sizeOf(asked), capped = tape.capped_from.filter((cap) => cap < asked.risk).length;
+  const steps = coarsest.usual_steps * sizeOf(asked), capped = cappedShare(asked);
   return [
     steps < tape.fewest_steps && `A full position of ${coarsest.name} is only ${steps.toPrecision(2)} lot steps. So coarse a size can be another strategy.`,
-    capped && `The leverage cap cuts a full position on about ${written((100 * capped) / tape.capped_from.length, 0)}% of the bars.`,
+    capped && `The leverage cap cuts a full position on about ${written(100 * capped, 0)}% of the bars.`,
   ].filter(Boolean).join(" ");
 }
 
@@ -79,8 +85,8 @@ function showRisk(form, times) {
   }
   const books = booksAt(times, asked);
   const size = tape.max_lots ? `up to ${inLots(wholeSteps(asked.lots, finest.lot_step), finest)} lots` : `a risk of ${asked.risk}%`;
-  fields.size.value = `At ${size} on ${written(asked.account, 0)} ${tape.currency}, ${books ? `${books.how}:` : "most positions round to nothing."}`;
-  if (!books) return;
+  fields.size.value = `At ${size} on ${written(asked.account, 0)} ${tape.currency}${books.how}`;
+  if (!books.days) return;
   const years = yearsOf(books.days, tape.account.block_starts), net = books.days.reduce((sum, day) => sum + day.net, 0);
   const worst = books.days.reduce((a, b) => (b.loss > a.loss ? b : a));
   const ofAccount = (percentage) => (asked.account * percentage) / 100;
