@@ -11,6 +11,7 @@ from sacmt5.history.bars import Bars
 from sacmt5.history.clock import STANDARD
 from sacmt5.history.contract import Contract
 from sacmt5.market.costs import Costs
+from sacmt5.market.folds import Fold
 from sacmt5.market.market import open_market
 from sacmt5.market.policies import replay
 from sacmt5.market.rules import Rules
@@ -59,16 +60,18 @@ def informed_steps(years=3):
     return (80 * simulation(years).drift / simulation(years).volatility).clip(-10, 10)
 
 
-def backtest_of(target_steps, market=None, **changes):
+def backtest_of(target_steps, market=None, learn=None, **changes):
     """The first half is for learning, and the second is the test."""
     market = market or market_on(simulation().bars)
     count = len(market.bars)
     policy = replay(np.broadcast_to(target_steps, count))
-    halves = {"learn": range(240, count // 2), "test": range(count // 2, count)}
-    return Backtest(market=market, learn_policy=policy, **halves | {"policy": policy} | changes)
+    fields = {"test": range(count // 2, count), "policy": policy} | changes
+    learn = range(240, count // 2) if learn is None else learn
+    folds = [Fold(learn, fields["test"])] if learn else []
+    return Backtest(market=market, learn_policy=policy, **{"folds": folds} | fields)
 
 
-def judged(*args, **changes):
-    judgement = judge(backtest_of(*args, **{"learn": range(0)} | changes)).judgement
+def judged(*args, tries=1, **changes):
+    judgement = judge(backtest_of(*args, **{"learn": range(0)} | changes), tries=tries).judgement
     json.dumps(judgement.model_dump(), allow_nan=False, default=str)
     return judgement, " ".join(judgement.reasons + judgement.warnings)

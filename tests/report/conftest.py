@@ -8,16 +8,18 @@ from typing import NamedTuple
 import pytest
 from playwright.sync_api import sync_playwright
 
-from sacmt5.evidence.judge import Backtest
+from sacmt5.evidence.judge import BacktestResult, judge
 from sacmt5.evidence.summary import Summary
 from sacmt5.market.policies import replay
 from sacmt5.report.write import add_forward_test
-from tests.evidence.backtests import informed_steps, simulation
+from tests.evidence.backtests import informed_steps, market_on, simulation
 from tests.report.pages import (
     DESKTOP,
+    EFFECTS,
     FORWARD,
     PHONE,
     banded,
+    basket,
     folds,
     half_informed,
     informed,
@@ -28,7 +30,7 @@ from tests.report.pages import (
 class Report(NamedTuple):
     folder: Path
     summary: Summary
-    backtest: Backtest
+    result: BacktestResult
 
 
 @pytest.fixture(scope="package")
@@ -67,7 +69,7 @@ def visit(tab):
         heard.append(faults)
         page.emulate_media(color_scheme=color_scheme)
         page.goto((folder / "report.html").as_uri())
-        page.evaluate("async () => void (typeof barsReady === 'object' && await barsReady)")
+        page.evaluate("async () => void (typeof ready === 'object' && await ready)")
         in_view = page.locator(".chart:not(details .chart)")
         assert in_view.count() == in_view.locator(".cartesianlayer").count()
         assert page.evaluate("document.documentElement.scrollWidth") <= screen["viewport"]["width"]
@@ -80,23 +82,32 @@ def visit(tab):
 
 @pytest.fixture(scope="package")
 def report(tmp_path_factory):
-    """By kind: edge, inconclusive, flat or forward. Its path has a space, and must be quoted."""
+    """By kind. Its path has a space, and must be quoted. The last two are sized by risk."""
 
     @cache
     def of(kind):
+        assert kind in ("edge", "inconclusive", "flat", "forward", "basket")
         folder, member = tmp_path_factory.mktemp(kind) / "my run", replay(informed_steps())
-        backtest = banded(
-            {"inconclusive": half_informed(), "flat": 0.14}.get(kind, informed()),
-            members=[member, member],
-            sampled_policy=member,
-            features=simulation().drift[:, None],
-        )
+        if kind == "basket":
+            result = judge(*basket())
+        else:
+            backtest = banded(
+                {"inconclusive": half_informed(), "flat": 0.14}.get(kind, informed()),
+                market_on(simulation().bars, max_lots=None if kind == "forward" else 0.1),
+                members=[member, member],
+                sampled_policy=member,
+                features=simulation().drift[:, None],
+            )
+            result = judge(backtest)
         sizes = (0, 0, 0, 0) if kind == "flat" else (0.01, 0.03, 0.04, 0.05)
         summary = write_run(
-            folder, backtest, bars=folder.parent / "EURUSD_H1.csv", folds=folds(*sizes)
+            folder,
+            result,
+            bars=[folder.parent / f"{one.contract.symbol}_H1.csv" for one in result.markets],
+            folds=folds(*sizes, effects=EFFECTS if kind == "basket" else {}),
         )
         if kind == "forward":
             add_forward_test(folder, FORWARD)
-        return Report(folder, summary, backtest)
+        return Report(folder, summary, result)
 
     return of

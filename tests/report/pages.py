@@ -1,22 +1,38 @@
 """Reports of known policies, with no training."""
 
+import re
+from dataclasses import replace
 from datetime import date, datetime
 
 import numpy as np
 import pytest
 
-from sacmt5.evidence.judge import judge
+from sacmt5.evidence.judge import Backtest, judge
 from sacmt5.evidence.learning import Learning, PolicyTable
-from sacmt5.evidence.summary import FoldSummary, Period, Summary
+from sacmt5.evidence.summary import FoldSummary, Summary
 from sacmt5.export.runtime import ROLES, Port, Signature
 from sacmt5.market.bands import Bands
+from sacmt5.market.costs import Costs
 from sacmt5.report.write import ForwardFigures, write_report
-from sacmt5.runs.results import with_results
-from tests.evidence.backtests import backtest_of, informed_steps, market_on, simulation
+from sacmt5.runs.experiment import on_one_account, period
+from sacmt5.runs.results import symbol_summaries, with_results
+from tests.evidence.backtests import (
+    CONTRACT,
+    PRICES,
+    backtest_of,
+    informed_steps,
+    market_on,
+    simulation,
+)
 
 DESKTOP = {"viewport": {"width": 1280, "height": 720}}
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 on_each_screen = pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+FOLD_DAYS = date(2016, 7, 4), date(2017, 1, 2), date(2017, 7, 3), date(2017, 12, 30)
+EFFECTS = {
+    "move_8h": {"EURUSD": 1, "USDJPY": 0.9, "XAUUSD": 0.5},
+    "hour_of_day": {"EURUSD": -0.6, "USDJPY": 1, "XAUUSD": 0.1},
+}
 CURVES = "critic_loss actor_loss q1 q2 temperature entropy reward entropy_bonus validation_sharpe"
 LEARNING = Learning(
     updates=[100, 200, 300],
@@ -38,12 +54,34 @@ def banded(wanted, market=None, half_width=0.1, **changes):
     market = market or market_on(simulation().bars)
     wanted = np.broadcast_to(wanted, len(market.bars))
     bands = Bands(*np.clip([wanted - half_width, wanted + half_width], -1, 1))
-
-    def sized_policy(sized):
-        return bands.policy(sized.allowed_steps)
-
-    policies = {"policy": sized_policy(market), "sized_policy": sized_policy}
+    policies = {"policy": bands.policy(market), "sized_policy": bands.policy}
     return backtest_of(wanted * market.allowed_steps, market, **policies | changes)
+
+
+def basket(**rules):
+    """Sized by risk: a pair, one quoted in yen, and gold, which rests each day and joins late."""
+    bars, hour = simulation().bars, simulation().bars.hour
+    yen = {"symbol": "USDJPY", "point": 1e-3, "account_per_quote": 1 / 110}
+    gold = {"symbol": "XAUUSD", "point": 0.01, "units_per_lot": 100}
+    opens = (hour > 2) & (hour < 23) & (np.arange(len(bars)) > 5000)
+    markets, wanted = [], []
+    for n, (terms, level, rows) in enumerate(
+        [({}, 1, slice(None)), (yen, 100, slice(None)), (gold, 1000, opens)]
+    ):
+        # The same path from a later start, so that the three differ.
+        order, contract = np.arange(len(bars)) + 1200 * n, CONTRACT.model_copy(update=terms)
+        prices = {name: level * getattr(simulation(4).bars, name)[order] for name in PRICES}
+        costs = Costs(commission_per_lot_per_side=n, slippage_points_per_lot=0.5)
+        given = {"max_lots": None, "deposit": 100_000} | rules
+        markets.append(market_on(replace(bars, **prices)[rows], costs, contract, **given))
+        wanted.append(0.6 * informed(4)[order][rows])
+    joins = [FOLD_DAYS[0], FOLD_DAYS[0], FOLD_DAYS[1]]
+    markets = on_one_account(markets, [False] * 3, joins, FOLD_DAYS)
+    return [
+        banded(own, one, learn=range(240, start), test=range(start, len(one.bars)))
+        for own, one, day in zip(wanted, markets, joins, strict=True)
+        if (start := one.first_bar_from(day))
+    ]
 
 
 def informed(years=3):
@@ -56,9 +94,8 @@ def half_informed(skill=0.22):
     return skill * informed() + np.convolve(noise, np.full(100, 0.05), "same")
 
 
-def folds(*mean_lots):
+def folds(*mean_lots, **changes):
     """Half a year each, over the test of `banded`, and one after it."""
-    days = date(2016, 7, 4), date(2017, 1, 2), date(2017, 7, 3), date(2017, 12, 30)
     return [
         FoldSummary(
             first_day=day,
@@ -68,8 +105,8 @@ def folds(*mean_lots):
             validation_sharpe=0.3,
             signals={"move_8h": 0.6, "hour_of_day": 0.25, "distance_from_high_240h": 0.1},
             test=None,
-        )
-        for day, lots in zip(days, mean_lots, strict=True)
+        ).model_copy(update=changes)
+        for day, lots in zip(FOLD_DAYS, mean_lots, strict=True)
     ]
 
 
@@ -81,37 +118,66 @@ def drawn(page, title):
     return {line["name"]: line for line in lines if line["x"]}, *ranges
 
 
-def summary_of(evidence, **changes):
-    market, port = evidence.backtest.market, Port(name="row", shape=(1, 1447), type="tensor(float)")
-    time = market.bars.time
-
-    def period(bars):
-        first, last = time[np.clip([bars.start, bars.stop - 1], 0, None)].tolist()
-        return Period(first=first, last=last, bars=len(bars))
-
+def summary_of(result, **changes):
+    markets, port = result.markets, Port(name="row", shape=(1, 1447), type="tensor(float)")
     about = {
         "name": "EURUSD_0000abcd",
+        "label": "EURUSD",
         "simulated": False,
-        "learned": period(evidence.backtest.learn),
-        "tested": period(evidence.backtest.test),
-        "clock": market.clock,
-        "contract": market.contract,
-        "costs": market.costs,
-        "rules": market.rules,
+        "learned": period(markets),
+        "tested": period(markets, [symbol.backtest.test for symbol in result.symbols]),
+        "symbols": symbol_summaries(result, [None] * len(markets)),
+        "rules": markets[0].rules,
         "notes": (),
         "models": dict.fromkeys(ROLES, Signature(input=port, output=port)),
         "models_sha256": "0",
-        "bars_sha256": "0",
         "versions": {"sacmt5": "0"},
     }
-    folds = with_results(changes.pop("folds", ()), evidence)
-    return Summary(**dict(evidence.judgement) | about | changes, folds=folds)
+    folds = with_results(changes.pop("folds", ()), result)
+    return Summary(**dict(result.judgement) | about | changes, folds=folds)
 
 
-def write_run(folder, backtest, learning=LEARNING, bars=None, **changes):
+def write_run(folder, result, learning=LEARNING, bars=(), **changes):
+    """Of a backtest, or of the result that `judge` gave."""
     folder.mkdir(exist_ok=True)
-    evidence = judge(backtest)
-    summary = summary_of(evidence, **changes)
-    write_report(folder, summary, evidence, learning, run=folder, bars=bars)
+    result = judge(result) if isinstance(result, Backtest) else result
+    summary = summary_of(result, **changes)
+    write_report(folder, summary, result, learning, run=folder, bars=bars)
     (folder / "summary.json").write_text(summary.model_dump_json(), "utf-8")
     return summary
+
+
+def rows_of(page, table="#reader"):
+    rows = page.locator(f"{table} tbody tr")
+    cells = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.innerText))")
+    return [[" ".join(cell.split()) for cell in row] for row in cells]
+
+
+def type_in(page, **values):
+    for name, value in values.items():
+        page.fill(f"[name={name}]", str(value))
+
+
+def figure(page, name):
+    return float(re.match(r"[-+\d,.]+", page.inner_text(f"[name={name}]"))[0].replace(",", ""))
+
+
+def losses_on(page):
+    return [figure(page, name) for name in ("net", "volatility", "drawdown", "badYear", "worstDay")]
+
+
+def losses_of(judged, deposit=10_000):
+    test, risk = judged.test, judged.risk
+    shares = test.volatility * deposit, test.max_drawdown * deposit
+    return [test.net_money, *shares, risk.bad_year_drawdown_money, risk.worst_day_money]
+
+
+def at_size(*backtests, **rules):
+    """The judgement of the same policy, simulated under these rules."""
+    markets = [one.market.with_rules(**rules) for one in backtests]
+    return judge(
+        *(
+            Backtest(market=market, test=one.test, policy=one.sized_policy(market))
+            for one, market in zip(backtests, markets, strict=True)
+        )
+    )

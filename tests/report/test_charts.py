@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sacmt5.evidence.judge import judge
 from tests.evidence.backtests import FREE, backtest_of, bars_through, market_on
-from tests.report.pages import DESKTOP, PHONE, drawn, on_each_screen, write_run
+from tests.report.pages import DESKTOP, PHONE, drawn, on_each_screen, rows_of, write_run
 
 CHARTS = ("Profit", "Drawdown", "Price", "Position")
 
@@ -17,12 +16,6 @@ def days_shown(page):
     return first, (pd.Timestamp(end) - pd.Timestamp(first)).days
 
 
-def rows_of(page):
-    rows = page.locator("#reader tbody tr")
-    cells = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.innerText))")
-    return [[" ".join(cell.split()) for cell in row] for row in cells]
-
-
 def plot_area(page):
     area = page.locator(".zooms .nsewdrag").first
     area.evaluate("area => area.scrollIntoView({block: 'center'})")
@@ -30,10 +23,10 @@ def plot_area(page):
     return lambda share: {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
 
 
-@pytest.mark.parametrize("kind", ["edge", "inconclusive"])
+@pytest.mark.parametrize("kind", ["inconclusive", "forward"])
 @on_each_screen
 def test_a_month_lists_its_days_and_a_day_its_orders(visit, report, screen, kind):
-    books = judge(report(kind).backtest).books
+    books = report(kind).result.books
     page = visit(report(kind).folder, screen)
     page.click("[title='Mar 2017']")
     month = books.loc["2017-03"].groupby(lambda time: time.date())
@@ -78,28 +71,6 @@ def test_a_day_that_averages_flat_shows_both_sides_and_its_stop(visit, tmp_path)
         ["04:00", "1.10000", "Sell 0.15", "Short 0.05", "0.00"],
         ["05:00", "1.10000", "Buy 0.05 at 1.10550 (stop)", "Short 0.05", "-27.50"],
     ]
-
-
-@pytest.mark.parametrize("kind", ["edge", "flat", "forward"])
-@on_each_screen
-def test_every_line_has_a_legend_entry_and_a_look_of_its_own(visit, report, screen, kind):
-    folder, summary, _ = report(kind)
-    page = visit(folder, screen)
-    policy = drawn(page, "Profit")[0]["This policy"]
-    assert policy["y"][-1] == pytest.approx(100 * summary.test.net_return, rel=1e-5)
-    assert policy["x"][-1].startswith(f"{summary.tested.last:%Y-%m-%d}")
-    assert "not evidence" not in page.inner_text("#trading")
-    page.click(".ranges [value=all]")
-    assert "This policy, while learning" in drawn(page, "Profit")[0]
-    assert "not evidence" in page.inner_text("#trading")
-    for chart in page.locator(".chart:not(details .chart)").all():
-        lines = chart.evaluate("chart => chart.data.filter(t => t.mode === 'lines' && t.x.length)")
-        assert {line["name"] for line in lines} <= set(
-            chart.locator(".legendtext").all_text_contents()
-        )
-        assert len({(line["line"]["color"], line["line"].get("dash")) for line in lines}) == len(
-            lines
-        )
 
 
 @on_each_screen

@@ -9,6 +9,7 @@ import pytest
 from sacmt5.cli.verdict import print_verdict
 from sacmt5.errors import UserError
 from sacmt5.evidence.learning import Learning, PolicyTable
+from sacmt5.report.labels import BASELINES
 from sacmt5.report.write import add_forward_test
 from sacmt5.steps.run_folder import open_run
 from tests.evidence.backtests import CONTRACT, backtest_of, market_on, simulation
@@ -16,14 +17,8 @@ from tests.report.pages import FORWARD, PHONE, banded, drawn, informed, on_each_
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>[red]{{7*7}}&amp;"
 PARTS = (
-    *(
-        "Ridge regression",
-        "sampled actions",
-        "Drawdown",
-        "Monthly returns",
-        "by hour",
-        "by weekday",
-    ),
+    *("Ridge regression", "12-month momentum", "sampled actions", "Drawdown", "Monthly returns"),
+    *("by hour", "by weekday", "Volatility, yearly", "Peak leverage"),
     *("each cost", "break-even spread", "One bar late", "Direction only", "Commission"),
 )
 FOR_ENGINEERS = ("Member 1", "It is not profit", "Which inputs matter", "1447", "Deflated Sharpe")
@@ -55,7 +50,7 @@ def test_every_part_is_there_and_the_engineers_are_folded_away(visit, report, sc
     assert [part for part in FOR_ENGINEERS if part not in page.inner_text("main")] == []
 
 
-@pytest.mark.parametrize("kind", ["edge", "inconclusive", "flat", "forward"])
+@pytest.mark.parametrize("kind", ["edge", "inconclusive", "flat", "forward", "basket"])
 @on_each_screen
 def test_it_reads_well_by_day_and_by_night(visit, report, kind, screen):
     page = visit(report(kind).folder, screen)
@@ -75,6 +70,24 @@ def test_it_reads_well_by_day_and_by_night(visit, report, kind, screen):
         words = page.locator("main :is(h1, h2, p, th, td, a, b, dd, code, .xtick text)")
         assert words.evaluate_all(LEAST_CONTRAST) > 4.5
         assert page.locator(".scatterlayer .js-line").evaluate_all(LEAST_CONTRAST) > 3
+    assert_every_line_is_named_and_looks_its_own(page, report(kind).summary)
+
+
+def assert_every_line_is_named_and_looks_its_own(page, summary):
+    lines = drawn(page, "Profit")[0]
+    assert {BASELINES[name] for name in summary.baselines} - set(lines) == {"Flat"}
+    assert lines["This policy"]["y"][-1] == pytest.approx(100 * summary.test.net_return, rel=1e-5)
+    assert lines["This policy"]["x"][-1].startswith(f"{summary.tested.last:%Y-%m-%d}")
+    assert "not evidence" not in page.inner_text("#account")
+    page.click(".ranges [value=all]")
+    assert "This policy, while learning" in drawn(page, "Profit")[0]
+    assert "not evidence" in page.inner_text("#account")
+    for chart in page.locator(".chart:not(details .chart)").all():
+        lines = chart.evaluate("chart => chart.data.filter(t => t.mode === 'lines' && t.x.length)")
+        looks = {(line["line"]["color"], line["line"].get("dash")) for line in lines}
+        legend = chart.locator(".legendtext").all_text_contents()
+        assert {line["name"] for line in lines} <= set(legend)
+        assert len(looks) == len(lines)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +115,9 @@ def test_the_users_text_stays_text(visit, tmp_path, capsys):
         tables=[PolicyTable(title=MARKUP, columns=[MARKUP], rows=[MARKUP], numbers=[[0]])],
     )
     market = market_on(simulation().bars[:3000], contract=contract)
-    summary = write_run(tmp_path, backtest_of(10, market), learning, Path(MARKUP), notes=(MARKUP,))
+    summary = write_run(
+        tmp_path, backtest_of(10, market), learning, [Path(MARKUP)], notes=(MARKUP,)
+    )
     add_forward_test(tmp_path, FORWARD.model_copy(update={"title": MARKUP, "notes": [MARKUP]}))
     page = visit(tmp_path)
     page.click("#learning summary")
@@ -155,19 +170,20 @@ def test_a_run_of_format_1_takes_a_forward_test_and_keeps_its_charts(visit, tmp_
     assert f"{summary.risk.worst_day_money:.2f} USD" in page.inner_text("#risk")
     assert page.locator("#risk input").count() == 0  # It holds nothing to resize from.
     page.click(".ranges [value=all]")
-    assert "While learning" in page.locator("#trading .legendtext").all_text_contents()
+    assert "While learning" in page.locator("#account .legendtext").all_text_contents()
     page.click("[title='Oct 2015']")
     assert drawn(page, "Profit")[0]["This policy"]["y"][-1] == pytest.approx(1.1567, abs=1e-4)
 
 
 def test_twenty_years_fit_in_eight_megabytes(tmp_path):
-    market = market_on(simulation(20).bars, max_lots=10)
+    market = market_on(simulation(20).bars, max_lots=None, deposit=1_000_000)
     first = len(market.bars) // 5
     split = {"learn": range(240, first), "test": range(first, len(market.bars))}
     write_run(
         tmp_path, banded(informed(20), market, features=simulation(20).drift[:, None], **split)
     )
     assert (tmp_path / "report.html").stat().st_size < 8_000_000
+    assert "The whole test is traded again" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_the_terminal_shows_the_verdict_beside_buy_and_hold(report, capsys):
@@ -187,9 +203,8 @@ def test_the_terminal_shows_the_verdict_beside_buy_and_hold(report, capsys):
 
 def test_the_terminal_shows_the_costs_the_guessed_terms_and_the_notes(report, capsys):
     contract = CONTRACT.model_copy(update={"assumed": ("units_per_lot",)})
-    print_verdict(
-        report("edge").summary.model_copy(update={"contract": contract, "notes": ("Two repairs.",)})
-    )
+    summary = report("edge").summary.with_terms(contract=contract)
+    print_verdict(summary.model_copy(update={"notes": ("Two repairs.",)}))
     costs, assumed, note = capsys.readouterr().out.splitlines()[-3:]
     assert "swap -0.8% a year on either side" in costs
     assert assumed.endswith(": units_per_lot = 100000.")

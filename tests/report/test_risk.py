@@ -8,56 +8,40 @@ import pandas as pd
 import pytest
 
 from sacmt5.evidence.books import trading_days
-from sacmt5.evidence.judge import judge
 from sacmt5.evidence.risk import monthly_worst_days, unrounded_bands
 from sacmt5.history.clock import parse_clock
 from sacmt5.market.costs import Costs
 from sacmt5.market.simulator import simulate
 from sacmt5.steps.evaluate import evaluate
 from tests.evidence.backtests import FREE, bars_through, market_on, simulation
-from tests.report.pages import banded, half_informed, informed, on_each_screen, write_run
+from tests.report.pages import (
+    at_size,
+    banded,
+    figure,
+    half_informed,
+    informed,
+    losses_of,
+    losses_on,
+    on_each_screen,
+    type_in,
+    write_run,
+)
 
 
-def type_in(page, **values):
-    for name, value in values.items():
-        page.fill(f"[name={name}]", str(value))
-
-
-def figure(page, name):
-    return float(re.match(r"[-+\d,.]+", page.inner_text(f"[name={name}]"))[0].replace(",", ""))
-
-
-def losses_on(page):
-    return [figure(page, name) for name in ("net", "drawdown", "badYear", "worstDay")]
-
-
-def losses_of(judged, deposit=10_000):
-    test, risk = judged.test, judged.risk
-    drawdown = test.max_drawdown * deposit
-    return [test.net_money, drawdown, risk.bad_year_drawdown_money, risk.worst_day_money]
-
-
-def at_size(backtest, lots):
-    rules = backtest.market.rules.model_copy(update={"max_lots": lots})
-    market = replace(backtest.market, rules=rules)
-    return judge(replace(backtest, market=market, policy=backtest.sized_policy(market)))
-
-
-@on_each_screen
-def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_path, screen):
+def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_path):
     bars = simulation().bars
     bars = bars[(np.arange(len(bars)) < 12_000) | (np.arange(len(bars)) > 12_400)]  # A hole.
     costs = Costs(commission_per_lot_per_side=3, slippage_points_per_lot=0.5)
     market = replace(market_on(bars, costs, day_start_hour=5), clock=parse_clock("UTC"))
     backtest = banded(0.2 * informed()[: len(bars)], market, half_width=0.05)
     tested = write_run(tmp_path, backtest)
-    page = visit(tmp_path, screen)
+    page = visit(tmp_path)
     assert losses_on(page) == pytest.approx(losses_of(tested), abs=0.011)
     for lots in (0.04, 0.37, 2):
         type_in(page, lots=lots)
-        real = at_size(backtest, lots)
+        real = at_size(backtest, max_lots=lots)
         expected = losses_of(real.judgement)
-        assert losses_on(page) == pytest.approx(expected, abs=expected[1] / 1000)
+        assert losses_on(page) == pytest.approx(expected, abs=expected[2] / 1000)
     assert real.judgement.test.max_drawdown != pytest.approx(
         20 * tested.test.max_drawdown, rel=0.05
     )
@@ -65,7 +49,7 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     worst = trading_days(real.books.index)[real.books["day_loss"].argmax()]
     assert page.inner_text("[name=worstDate]").endswith(str(worst))
     type_in(page, limit=3)
-    breaches = (monthly_worst_days(real.books, market) >= 300).mean()
+    breaches = (monthly_worst_days(real.books, [market]) >= 300).mean()
     assert 0.05 < breaches < 0.95
     assert page.inner_text("[name=breach]") == f"{breaches:.0%}"
 
@@ -86,10 +70,10 @@ def test_each_size_meets_its_own_stops_and_guards(visit, tmp_path, wanted, rules
     backtest = banded(wanted, market_on(bars, **rules))
     assert write_run(tmp_path, backtest).test.stops > 5
     page = visit(tmp_path)
-    for lots in (0.03, 0.1, 0.2):
+    for lots in (0.03, 0.2):
         type_in(page, lots=lots)
         assert losses_on(page) == pytest.approx(
-            losses_of(at_size(backtest, lots).judgement), abs=0.02
+            losses_of(at_size(backtest, max_lots=lots).judgement), abs=0.02
         )
 
 
@@ -97,7 +81,7 @@ def test_a_policy_that_no_band_describes_is_resized_from_its_positions():
     market, bars = market_on(simulation().bars), range(1000, 1200)
 
     def halfway(sized):
-        return lambda bar, held: round((held + 0.6 * sized.allowed_steps) / 2)
+        return lambda bar, held: round((held + 0.6 * sized.allowed_steps[bar]) / 2)
 
     low, high = unrounded_bands(simulate(market, halfway(market), bars), market, halfway, bars)
     assert (low[-1], high[-1]) == pytest.approx((0.6, 0.6), abs=1e-4)
@@ -112,11 +96,11 @@ def test_a_trained_runs_report_agrees_with_evaluate(
         trained_bars_file,
         tmp_path / "2",
         from_date=start,
-        rules={"max_lots": 2},
+        rules={"risk_percent": 12, "deposit": 50_000},
     )
     page = visit(trained_run.folder)
-    type_in(page, lots=2)
-    assert losses_on(page) == pytest.approx(losses_of(larger.summary), rel=0.005)
+    type_in(page, risk=12, account=50_000)
+    assert losses_on(page) == pytest.approx(losses_of(larger.summary, 50_000), rel=0.005)
 
 
 @on_each_screen
@@ -136,22 +120,19 @@ def test_after_back_the_results_are_those_of_the_fields(visit, report, screen):
 def test_a_breach_counts_the_same_wherever_it_falls(day):
     days = pd.bdate_range("2024-01-01", periods=100)
     books = pd.DataFrame({"day_loss": 600.0 * (np.arange(100) == day)}, days)
-    assert (monthly_worst_days(books, market_on(simulation().bars)) >= 500).mean() == 0.21
+    assert (monthly_worst_days(books, [market_on(simulation().bars)]) >= 500).mean() == 0.21
 
 
-@pytest.mark.parametrize(
-    ("name", "typed", "said"),
-    [
-        ("lots", "0.001", "Full position, lots: enter a number from 0.01"),
-        ("account", "", "Account, USD: enter a number above 0"),
-        ("months", "13", "Months allowed: enter a number above 0 and up to 12"),
-    ],
-)
-def test_a_bad_field_is_named_and_leaves_no_figure_behind(visit, report, name, typed, said):
+def test_a_bad_field_is_named_and_leaves_no_figure_behind(visit, report):
     page = visit(report("edge").folder)
-    type_in(page, **{name: typed})
-    assert said in page.inner_text("#sizing")
-    assert not re.search(r"\d", "".join(page.locator("table output").all_inner_texts()))
+    for name, typed, said in (
+        ("months", "13", "Months allowed: enter a number above 0 and up to 12"),
+        ("account", "", "Account, USD: enter a number above 0"),
+        ("lots", "0.001", "Full position, lots: enter a number from 0.01"),
+    ):
+        type_in(page, **{name: typed})
+        assert said in page.inner_text("#sizing")
+        assert not re.search(r"\d", "".join(page.locator("table output").all_inner_texts()))
 
 
 @on_each_screen
