@@ -1,18 +1,25 @@
 """Reports of known policies, with no training."""
 
+import json
 import re
 from dataclasses import replace
 from datetime import date, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from sacmt5.evidence.books import account_books, performance
 from sacmt5.evidence.judge import Backtest, judge
 from sacmt5.evidence.learning import Learning, PolicyTable
+from sacmt5.evidence.risk import assess_risk
 from sacmt5.evidence.summary import FoldSummary, Summary
 from sacmt5.export.runtime import ROLES, Port, Signature
 from sacmt5.market.bands import Bands
 from sacmt5.market.costs import Costs
+from sacmt5.market.market import FINE_STEPS
+from sacmt5.market.policies import without_halts
+from sacmt5.market.simulator import Leg, simulate_together
 from sacmt5.report.write import ForwardFigures, write_report
 from sacmt5.runs.experiment import on_one_account, period
 from sacmt5.runs.results import symbol_summaries, with_results
@@ -53,7 +60,8 @@ def banded(wanted, market=None, half_width=0.1, **changes):
     """A backtest of a policy that, like the actor, rounds its band to the size that it is given."""
     market = market or market_on(simulation().bars)
     wanted = np.broadcast_to(wanted, len(market.bars))
-    bands = Bands(*np.clip([wanted - half_width, wanted + half_width], -1, 1))
+    edges = np.clip([wanted - half_width, wanted + half_width], -1, 1)
+    bands = Bands(*np.rint(edges * FINE_STEPS) / FINE_STEPS)  # So that no size falls on a half.
     policies = {"policy": bands.policy(market), "sized_policy": bands.policy}
     return backtest_of(wanted * market.allowed_steps, market, **policies | changes)
 
@@ -113,7 +121,8 @@ def folds(*mean_lots, **changes):
 def drawn(page, title):
     """The lines that a chart now shows, by name, and its layout as Plotly worked it out."""
     chart = page.locator(f".chart[aria-label^='{title}']")
-    lines = chart.evaluate("chart => chart.data.map(({name, x, y}) => ({name, x, y}))")
+    # As one text, which Playwright passes far faster than so many values.
+    lines = json.loads(chart.evaluate("chart => JSON.stringify(chart.data)"))
     ranges = chart.evaluate("chart => [chart.layout.xaxis.range, chart.layout.yaxis.range]")
     return {line["name"]: line for line in lines if line["x"]}, *ranges
 
@@ -173,11 +182,10 @@ def losses_of(judged, deposit=10_000):
 
 
 def at_size(*backtests, **rules):
-    """The judgement of the same policy, simulated under these rules."""
-    markets = [one.market.with_rules(**rules) for one in backtests]
-    return judge(
-        *(
-            Backtest(market=market, test=one.test, policy=one.sized_policy(market))
-            for one, market in zip(backtests, markets, strict=True)
-        )
-    )
+    """The same policy's books, test and risk, simulated under these rules."""
+    markets = [without_halts(one.market.with_rules(**rules)) for one in backtests]
+    tests = [one.test for one in backtests]
+    policies = [one.sized_policy(market) for one, market in zip(backtests, markets, strict=True)]
+    books = simulate_together(legs := list(map(Leg, markets, policies, tests)), loss_limits=True)
+    test, risk = performance(books, markets, tests), assess_risk(books, legs)
+    return SimpleNamespace(books=account_books(books), test=test, risk=risk)

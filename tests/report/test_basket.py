@@ -147,10 +147,13 @@ def test_it_is_traded_again_at_the_risk_and_deposit_typed_in(visit, report, resi
     page = visit(folder, PHONE)
     assert losses_on(page) == pytest.approx(losses_of(summary, 100_000), abs=0.011)
     assert not page.inner_text("[name=caution]")
-    for risk, account, caution in ((7, 7000, "XAUUSD is only"), (95, 100_000, "leverage cap")):
+    for risk, account, caution in (
+        (7, 7000, "USDJPY is only 4.2 lot steps"),
+        (95, 100_000, "leverage cap"),
+    ):
         type_in(page, risk=risk, account=account)
         real = resized(risk, account)
-        assert losses_on(page) == pytest.approx(losses_of(real.judgement, account), rel=0.002)
+        assert losses_on(page) == pytest.approx(losses_of(real, account), rel=0.002)
         assert page.inner_text("[name=size]").endswith("traded again:")
         assert caution in page.inner_text("[name=caution]")
 
@@ -172,11 +175,11 @@ def test_too_large_to_trade_again_it_scales_only_where_that_is_right(
     for risk, account, how, error in (
         (10, 5000, "traded again:", 1e-4),
         (8, 40_000, "scaled from the nearest size traded:", 0.1),
-        (5, 300_000_000, "scaled from the nearest size traded:", 0.02),  # Slippage takes much.
+        (5, 10_000_000, "scaled from the nearest size traded:", 0.1),  # Slippage takes a third.
     ):
         type_in(page, risk=risk, account=account)
         assert page.inner_text("[name=size]").endswith(how)
-        real = losses_of(resized(risk, account).judgement, account)
+        real = losses_of(resized(risk, account), account)
         assert losses_on(page) == pytest.approx(real, rel=error)
     type_in(page, account=6000)
     assert page.inner_text("[name=size]").endswith("The nearest size traded is 5,000 USD.")
@@ -189,7 +192,7 @@ def test_with_fixed_lots_each_symbol_holds_the_lots_typed_in(visit, tmp_path):
     page = visit(tmp_path)
     assert "up to 0.1 lots of each symbol" in page.inner_text("header")
     type_in(page, lots=0.53)
-    real = at_size(*backtests, max_lots=0.53).judgement
+    real = at_size(*backtests, max_lots=0.53)
     assert losses_on(page) == pytest.approx(losses_of(real, 100_000), rel=0.002)
 
 

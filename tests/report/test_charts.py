@@ -7,12 +7,13 @@ import pytest
 from tests.evidence.backtests import FREE, backtest_of, bars_through, market_on
 from tests.report.pages import DESKTOP, PHONE, drawn, on_each_screen, rows_of, write_run
 
-CHARTS = ("Profit", "Drawdown", "Price", "Position")
+CHARTS = ("Profit", "Drawdown", "Price")
 
 
 def days_shown(page):
     """The first and the number of them, which all the charts must share."""
-    [(first, end)] = {tuple(drawn(page, title)[1]) for title in CHARTS}
+    ranges = page.locator(".zooms").evaluate_all("all => all.map(one => one.layout.xaxis.range)")
+    [(first, end)] = set(map(tuple, ranges))
     return first, (pd.Timestamp(end) - pd.Timestamp(first)).days
 
 
@@ -56,7 +57,7 @@ def test_a_month_lists_its_days_and_a_day_its_orders(visit, report, screen, kind
 
 
 def test_a_day_that_averages_flat_shows_both_sides_and_its_stop(visit, tmp_path):
-    bars = bars_through([1.1] * 30 + [1.11] * 20, "2024-01-02T00")
+    bars = bars_through([1.1] * 30 + [1.11] * 100, "2024-01-02T00")
     market = market_on(bars, FREE, stop_loss_percent=0.5)
     targets = np.zeros(len(bars))
     targets[27:30] = 10, -5, -5
@@ -76,14 +77,14 @@ def test_a_day_that_averages_flat_shows_both_sides_and_its_stop(visit, tmp_path)
 @on_each_screen
 def test_the_buttons_move_all_the_charts_and_each_rescales(visit, report, screen):
     page = visit(report("edge").folder, screen)
-    whole, heights = days_shown(page), [np.ptp(drawn(page, title)[2]) for title in CHARTS[:3]]
+    whole, heights = days_shown(page), [np.ptp(drawn(page, title)[2]) for title in CHARTS]
     page.click(".ranges [value='7']")
     assert days_shown(page) == ("2017-12-23", 7)
     page.get_by_label("Earlier").click()
     assert days_shown(page) == ("2017-12-16", 7)
     assert all(
         np.ptp(drawn(page, title)[2]) < 0.8 * was
-        for title, was in zip(CHARTS, heights, strict=False)
+        for title, was in zip(CHARTS, heights, strict=True)
     )
     page.fill(".ranges input", "2017-03-10")
     page.get_by_label("Later").click()

@@ -165,7 +165,7 @@ def test_a_last_fold_that_is_flat_is_on_the_first_screen_beside_the_others(
             "of 2%, which is 40% of its usual size, since the evidence is weak.",
         ),
         ((0.5, 1), (0.1, 0.1), "50% of the usual size, so it risks more than the test shows."),
-        ((1, 1), (0.1, 0), "at this size its positions round to nothing."),
+        ((1, 1), (0.1, 0), "it never asks for as much as one lot step."),
     ],
 )
 def test_sized_by_risk_it_is_the_risk_that_grows_and_not_the_lots(report, trusts, lots, said):

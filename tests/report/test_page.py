@@ -83,7 +83,10 @@ def assert_every_line_is_named_and_looks_its_own(page, summary):
     assert "This policy, while learning" in drawn(page, "Profit")[0]
     assert "not evidence" in page.inner_text("#account")
     for chart in page.locator(".chart:not(details .chart)").all():
-        lines = chart.evaluate("chart => chart.data.filter(t => t.mode === 'lines' && t.x.length)")
+        lines = chart.evaluate(
+            "chart => chart.data.filter(t => t.mode === 'lines' && t.x.length)"
+            ".map(({name, line}) => ({name, line}))"
+        )
         looks = {(line["line"]["color"], line["line"].get("dash")) for line in lines}
         legend = chart.locator(".legendtext").all_text_contents()
         assert {line["name"] for line in lines} <= set(legend)

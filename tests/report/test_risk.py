@@ -40,11 +40,9 @@ def test_another_size_gives_what_the_simulator_gives_at_that_size(visit, tmp_pat
     for lots in (0.04, 0.37, 2):
         type_in(page, lots=lots)
         real = at_size(backtest, max_lots=lots)
-        expected = losses_of(real.judgement)
+        expected = losses_of(real)
         assert losses_on(page) == pytest.approx(expected, abs=expected[2] / 1000)
-    assert real.judgement.test.max_drawdown != pytest.approx(
-        20 * tested.test.max_drawdown, rel=0.05
-    )
+    assert real.test.max_drawdown != pytest.approx(20 * tested.test.max_drawdown, rel=0.05)
 
     worst = trading_days(real.books.index)[real.books["day_loss"].argmax()]
     assert page.inner_text("[name=worstDate]").endswith(str(worst))
@@ -73,7 +71,7 @@ def test_each_size_meets_its_own_stops_and_guards(visit, tmp_path, wanted, rules
     for lots in (0.03, 0.2):
         type_in(page, lots=lots)
         assert losses_on(page) == pytest.approx(
-            losses_of(at_size(backtest, max_lots=lots).judgement), abs=0.02
+            losses_of(at_size(backtest, max_lots=lots)), abs=0.02
         )
 
 

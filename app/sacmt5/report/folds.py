@@ -41,7 +41,7 @@ def what_trades_next(summary: Summary) -> str:
     opening = f"From {last.first_day} the EA"
     if not last.mean_lots and last.trust:
         return (
-            f"{opening} is flat, and will not trade: at this size its positions round to nothing."
+            f"{opening} is flat, and will not trade: it never asks for as much as one lot step."
         )
     if not last.mean_lots:
         return (

@@ -73,9 +73,10 @@ def sizes_to_try(rules: Rules, tested_steps: float) -> list[float]:
 
 def other_outcomes(result: BacktestResult, bands: Sequence[Bands]) -> Iterator[Outcome]:
     backtests, rules = [symbol.backtest for symbol in result.symbols], result.markets[0].rules
+    lots = float(max(market.wanted_lots[0] for market in result.markets))
     for size in sizes_to_try(rules, middle_steps(result)):
         resized = (
-            {"max_lots": size * rules.max_lots}
+            {"max_lots": size * lots}
             if rules.max_lots
             else {"deposit": size * rules.deposit}
         )

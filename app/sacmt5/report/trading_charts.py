@@ -109,7 +109,8 @@ def _equity(result: BacktestResult, folds: Sequence[FoldSummary]) -> Chart:
     shapes = [_new_fold(day, in_legend=day == changes[0]) for day in changes]
     caption = "Every line starts from zero on the first day shown. Click a name to hide its line."
     if result.learn_books is not None:
-        learned = percent(result.learn_books)
+        # A symbol that joins late goes on learning while the others are tested.
+        learned = percent(result.learn_books[result.learn_books.index < result.books.index[0]])
         days = stamps(learned.index)
         name = "This policy, while learning"
         traces.append(line(name, learned, BLUE, x=days, legendrank=2))
