@@ -218,7 +218,8 @@ def compare_real(run, files, tmp_path, hedging, rates_move):
     halted = found.books[-1].query("halted != ''")
     halted_days = halted.index.normalize().nunique()
     print(
-        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, {len(restarts)} restarts, {halted_days} halted days: "
+        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, {len(restarts)} restarts, "
+        f"{halted_days} halted days: "
         f"the EA made {found.result.profit:,.2f} and Python {found.python_profit:,.2f}. "
         f"Gains and losses of {turned:,.0f} were converted."
     )

@@ -58,7 +58,8 @@ class Case:
             rules=summary.rules.model_copy(update=rules),
             guarded_hours=summary.guarded_hours,
             later_guards=summary.later_guards,
-        )
+        ).changed(sizes=summary.symbols[0].sizes)
+        inputs = {name: rules[field] for name, field in RULE_INPUTS.items() if field in rules}
         first_tested = market.bars.time.searchsorted(np.datetime64(summary.tested.first))
         cleaned, first_bar = server_bars(market), first_tested - self.bars_before
         rows, timeframe = served(read_table(self.file).rows, market)
@@ -78,7 +79,7 @@ class Case:
             contract=market.contract,
             costs=market.costs,
             clock=market.clock,
-            inputs={name: rules[field] for name, field in RULE_INPUTS.items() if field in rules},
+            inputs=inputs | {"Deposit": market.rules.deposit},
             start=cleaned["time"][first_bar],
             end=cleaned["time"].iloc[-1] + pd.Timedelta(seconds=market.bars.timeframe.seconds),
             hedging=hedging,
@@ -121,12 +122,13 @@ def real(request, shared, tmp_path_factory):
     # The yen fell throughout, so at one lot step it takes a steep swap to make a policy go short.
     steep = {"swap_long_points_per_night": -150, "swap_short_points_per_night": 150}
     swaps = steep if request.param == "USDJPY" else {}
-    run = trade_eagerly(file, request.param, tmp_path_factory.mktemp("run"), costs=swaps)
+    folder = tmp_path_factory.mktemp("run")
+    run = trade_eagerly(file, request.param, folder, costs=swaps, rules={"max_lots": 0.1})
     # It is then charged as any run is: the file's spreads over a floor, and a commission too.
     costs = run.summary.costs.model_copy(
         update={"spread_points": None, "commission_per_lot_per_side": 3.5}
     )
-    return Case(replace(run, summary=run.summary.model_copy(update={"costs": costs})), file)
+    return Case(replace(run, summary=run.summary.with_terms(costs=costs)), file)
 
 
 @pytest.mark.slow
@@ -196,11 +198,12 @@ def test_real_bars_of_other_timeframes(shared, tmp_path, name, timeframe):
 def test_real_bars_with_another_symbol(shared, tmp_path, name, other, timeframe):
     """Gold rests each day, the index keeps a session, and each has holidays of its own."""
     file, others = shared / "data" / name, (shared / "data" / other,)
-    changes = {"timeframe": timeframe, "rules": NO_LIMITS, "walk_forward": 1}
+    rules = NO_LIMITS | {"deposit": 100_000}
+    changes = {"timeframe": timeframe, "rules": rules, "walk_forward": 1}
     changes["clock"] = "EU-1, UTC from 2024-03-31" if "_mt5_" in name else None
     changes["features"] = {"ratio": f"zscore(close / {symbol_of(others[0])}.close, 20)"}
     case = Case(trade_eagerly(file, None, tmp_path / "run", others=others, **changes), file, others)
-    result, _ = case.compare(tmp_path, deposit=10_000_000)
+    result, _ = case.compare(tmp_path)
     found = reconcile(case.run.folder, result.journal)
     assert found.agreeing_bars == found.bars
     assert found.tested_bars > 0.98 * found.bars
