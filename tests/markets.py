@@ -6,10 +6,14 @@ import numpy as np
 
 from sacmt5.history.clock import STANDARD
 from sacmt5.history.contract import Contract
+from sacmt5.inputs.measures import windows_of
 from sacmt5.market.costs import Costs
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.market import open_market
 from sacmt5.market.rules import Rules
+from sacmt5.runs.basket import read_basket
+from sacmt5.runs.experiment import set_up
+from sacmt5.steps.settings import DEFAULTS
 
 EURUSD = Contract(symbol="EURUSD", point=1e-5, units_per_lot=100_000)
 
@@ -26,6 +30,15 @@ def market_of(
         guarded_hours=guarded_hours,
         inputs=inputs,
     )
+
+
+def experiment_of(bars, settings=DEFAULTS, **options):
+    return set_up(read_basket(bars, settings, **options), settings)
+
+
+def windows_at(rows, bars):
+    feeds = rows.spec.split(rows.many(bars, 0, 1)).feeds
+    return {key: np.asarray(window) for key, window in windows_of(rows.spec, feeds).items()}
 
 
 def with_dip(bars, points=30, hours=(0, 1)):

@@ -9,7 +9,7 @@ from sacmt5.evidence.risk import assess_risk
 from sacmt5.history.bars import COLUMNS, Bars
 from sacmt5.market.costs import Costs
 from sacmt5.market.policies import direction_only, one_bar_late, replay, without_halts
-from sacmt5.market.simulator import simulate
+from sacmt5.market.simulator import Leg, simulate
 from tests.evidence.backtests import (
     FREE,
     backtest_of,
@@ -24,7 +24,9 @@ def test_figures_worked_out_by_hand():
     costs = FREE.model_copy(update={"spread_points": 10})
     market = market_on(bars_through([1.1, 1.1, 1.102, 1.101, 1.1005, 1.1005]), costs)
     bars = range(1, 5)
-    test = performance(simulate(market, replay(np.array([0, 10, 10, -5, 0])), bars), market, bars)
+    test = performance(
+        [simulate(market, replay(np.array([0, 10, 10, -5, 0])), bars)], [market], [bars]
+    )
     # 0.1 lots: +20, -10. Then 0.05 short: +2.50. It trades 0.1 + 0.15 + 0.05 lots at 5 a lot.
     assert (test.gross_money, test.net_money) == pytest.approx((12.5, 11))
     assert test.net_return == pytest.approx(11 / 10_000)
@@ -39,7 +41,7 @@ def test_the_mean_spread_counts_the_orders_that_stops_send():
         market_on(simulation().bars, Costs(spread_points=12), stop_loss_percent=0.2),
         range(1, 3000),
     )
-    test = performance(simulate(market, replay(informed_steps()), bars), market, bars)
+    test = performance([simulate(market, replay(informed_steps()), bars)], [market], [bars])
     assert test.stops > 10
     assert test.mean_spread_points == pytest.approx(12)
 
@@ -49,7 +51,7 @@ def test_nothing_is_left_at_the_break_even_spread():
         market = market_on(
             simulation().bars, Costs(spread_points=spread_points), stop_loss_percent=0
         )
-        return performance(simulate(market, replay(informed_steps()), bars), market, bars)
+        return performance([simulate(market, replay(informed_steps()), bars)], [market], [bars])
 
     bars = range(1, 3000)
     assert tested(tested(8).break_even_spread_points).net_money == pytest.approx(0, abs=1e-6)
@@ -74,7 +76,7 @@ def risk_of_holding(prices, **rules):
     market = market_on(bars_through(prices), FREE, max_lots=1, stop_loss_percent=0, **rules)
     policy, bars = replay(np.full(len(prices), 100)), range(1, len(prices) - 1)
     books = simulate(without_halts(market), policy, bars, loss_limits=True)
-    return assess_risk(books, market, bars, policy)
+    return assess_risk([books], [Leg(market, policy, bars)])
 
 
 def test_a_fall_that_recovers_within_the_day_still_trips_the_daily_limit():
@@ -128,12 +130,16 @@ def test_the_total_loss_limit_is_dated_and_does_not_cut_the_test_short():
 
 
 def test_direction_only_feeds_the_policy_its_own_targets():
-    policy = direction_only(lambda bar, held: held + [3, -3, -1, 0][bar], allowed_steps=10)
+    policy = direction_only(
+        lambda bar, held: held + [3, -3, -1, 0][bar], market=market_on(bars_through([1.1] * 5))
+    )
     assert [policy(bar, 10) for bar in range(4)] == [10, 0, -10, -10]
 
 
 def test_direction_only_starts_again_from_flat_once_a_rule_has_closed_it():
-    policy = direction_only(lambda bar, held: 3 if bar == 0 else held, allowed_steps=10)
+    policy = direction_only(
+        lambda bar, held: 3 if bar == 0 else held, market=market_on(bars_through([1.1] * 5))
+    )
     assert [policy(0, 0), policy(1, 10), policy(2, 0)] == [10, 10, 0]
 
 

@@ -23,7 +23,7 @@ def ledger(tmp_path, monkeypatch):
 
 def look(model, test=EARLY, symbol="EURUSD", bars=BARS, weight=1, costs=None, **rules):
     contract = EURUSD.model_copy(update={"symbol": symbol})
-    return count_try(market_of(bars, costs, contract, **rules), test, model, weight)
+    return count_try([market_of(bars, costs, contract, **rules)], [test], model, weight)
 
 
 def spread(points, **others):
@@ -35,11 +35,23 @@ def test_an_identical_rerun_counts_once(ledger):
     assert len(ledger.read_text().split()) == 2
 
 
-def test_other_models_count_only_on_the_same_market_and_overlapping_bars():
+def test_other_models_count_on_overlapping_bars_of_any_real_market():
     look("a")
-    assert look("b", symbol="GBPUSD", bars=OTHER) == 1
+    assert look("b", symbol="GBPUSD", bars=OTHER) == 2
     assert look("c", LATE) == 1
-    assert look("d", MIDDLE, "EURUSD.m") == 3
+    assert look("demo", MIDDLE, "SIMULATED") == 1
+    assert look("d", MIDDLE, "EURUSD.m") == 4
+
+
+def test_a_basket_is_one_try_and_each_part_of_it_another():
+    markets = [market_of(bars) for bars in (BARS, OTHER)]
+    assert [count_try(markets, [EARLY, MIDDLE], "a") for _ in range(2)] == [1, 1]
+    assert count_try(markets[1:], [MIDDLE], "a") == 2
+
+
+def test_less_risk_or_another_deposit_is_no_try_and_more_risk_or_fixed_lots_is():
+    sizes = [{}, {"risk_percent": 2, "deposit": 1e6}, {"risk_percent": 6}, {"max_lots": 0.01}]
+    assert [look("a", **{"max_lots": None} | size) for size in sizes] == [1, 1, 2, 3]
 
 
 def test_every_window_of_one_model_is_a_try_but_its_rivals_stay_with_theirs():
@@ -52,20 +64,6 @@ def test_every_window_of_one_model_is_a_try_but_its_rivals_stay_with_theirs():
 def test_a_look_keeps_its_largest_weight():
     assert [look("a", weight=weight) for weight in (5, 20, 1)] == [5, 20, 20]
     assert look("b") == 21
-
-
-def test_a_renamed_file_or_another_feed_is_known_by_its_prices():
-    look("a")
-    noise = np.random.default_rng(0).normal(0, 3e-5, len(BARS))
-    feed = replace(BARS, close=100 * (BARS.close + noise), time=BARS.time + np.timedelta64(1, "h"))
-    assert look("b", MIDDLE, "mystery", feed) == 2
-
-
-def test_a_correlated_market_is_another_market():
-    look("a")
-    # Its moves have a correlation of 0.95 with the first market's.
-    cousin = replace(BARS, close=BARS.close**0.95 * OTHER.close**0.312)
-    assert look("b", symbol="GBPUSD", bars=cousin) == 1
 
 
 def test_lower_lots_and_higher_costs_are_no_try_and_the_reverse_are():
@@ -95,14 +93,11 @@ def test_the_start_may_move_to_the_next_day_but_not_creep():
     ("stored", "symbol", "tries"),
     [
         ("EURUSD", "EURUSDm", 4),
-        ("DJ30", "US30.cash", 4),
-        ("VOLATI", "Volatility 75 Index", 4),
-        ("BITCOI", "BTCUSD", 4),
         ("FTMO", "EURUSD", 4),
-        ("GBPUSD", "EURUSD", 1),
+        ("SIMULA", "EURUSD", 1),
     ],
 )
-def test_a_format_1_look_counts_under_todays_name(ledger, stored, symbol, tries):
+def test_a_format_1_look_still_counts(ledger, stored, symbol, tries):
     dates = {"first": "2015-01-01T00:00:00", "last": "2017-01-01T00:00:00"}
     line = "\n" + json.dumps({"market": stored, **dates, "fingerprint": "f", "weight": 3})
     ledger.write_text(line)
@@ -129,7 +124,7 @@ def test_each_new_feature_is_a_try():
         spec = with_features(
             market_of(BARS).inputs, dict(zip("abc", texts, strict=False)), "EURUSD"
         )
-        return count_try(market_of(BARS, inputs=spec), EARLY, model)
+        return count_try([market_of(BARS, inputs=spec)], [EARLY], model)
 
     assert look_with("one", "hour < 8") == 1
     assert [look_with("three", "hour<8", "atr(5)", "atr(9)") for _ in range(2)] == [3, 3]

@@ -66,7 +66,7 @@ def check_keras_against_onnxruntime(texts):
 
     def graph(rows):
         parts = spec.split(rows)
-        windows = windows_of(spec, parts)
+        windows = windows_of(spec, parts.feeds)
         scope = Scope(windows, parts.now, H1, guarded_hours=ROLLOVER_HOURS, usual=usual)
         return ops.concatenate([scope(expression) for expression in expressions], axis=1)
 

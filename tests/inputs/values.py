@@ -11,6 +11,7 @@ from sacmt5.inputs.language.scope import Scope
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.row import Rows
 from sacmt5.market.simulated import no_signal, simulate_bars
+from tests.markets import windows_at
 
 
 def as_singles(bars):
@@ -40,4 +41,4 @@ def rows_for(expression, bars=BARS, gold=GOLD):
 def values(text, bars=BARS, gold=GOLD, at=LAST_BARS, **options):
     expression = parsed(text)
     rows = rows_for(expression, bars, gold)
-    return Scope(rows.windows(at), rows.now[at], H1, **options)(expression).numpy()[:, 0]
+    return Scope(windows_at(rows, at), rows.now[at], H1, **options)(expression).numpy()[:, 0]

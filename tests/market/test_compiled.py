@@ -42,7 +42,7 @@ market = open_market(
     clock=STANDARD,
     contract=Contract(symbol="EURUSD", point=1e-5, units_per_lot=1e5),
     costs=Costs(commission_per_lot_per_side=10),
-    rules=Rules(),
+    rules=Rules(max_lots=0.1),
 )
 books = simulate(market, replay(np.full(9, 10)), range(9))
 from sacmt5.market.compiled import follow_bands
@@ -57,7 +57,7 @@ def test_bands_give_the_same_books_compiled_as_asked_bar_by_bar(seed, loss_limit
     bands = BandPolicy(*edges, first_bar=3)
     both = [bands, lambda bar, held: bands(bar, held)]
     if is_wizard:
-        both = [direction_only(policy, 100) for policy in both]
+        both = [direction_only(policy, MARKET) for policy in both]
     compiled, asked = (simulate(MARKET, one, range(5, len(BARS)), loss_limits) for one in both)
     pd.testing.assert_frame_equal(compiled, asked, check_exact=True)
 
@@ -66,7 +66,7 @@ def test_bands_are_never_asked_from_python(monkeypatch):
     monkeypatch.setattr(BandPolicy, "__call__", None)
     bands = replay(np.full(9, 3))
     assert simulate(MARKET, bands, range(9))["steps"].max() == 3
-    assert simulate(MARKET, direction_only(bands, 100), range(9))["steps"].max() == 100
+    assert simulate(MARKET, direction_only(bands, MARKET), range(9))["steps"].max() == 100
 
 
 @pytest.mark.parametrize("bars", [range(4, 9), range(5, 11)])

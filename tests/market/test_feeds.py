@@ -11,6 +11,7 @@ from sacmt5.history.timeframes import D1, H1, H4, M15, TIMEFRAMES
 from sacmt5.inputs.feeds import feed_days, laid_on
 from sacmt5.inputs.spec import CLOSE, HIGH, HOUR, NO_BAR, OPEN, WEEKDAY, InputSpec, symbol_named
 from sacmt5.market.row import Rows
+from tests.markets import windows_at
 
 SPEC = InputSpec.of(H1).extended(["DAX"], {(None, "H4"): 70, ("DAX", "H4"): 30})
 HOURS = pd.date_range("2024-01-01", "2024-03-01", freq="h", inclusive="left")
@@ -58,7 +59,7 @@ def test_another_symbol_is_flat_at_its_last_close_where_it_has_no_bar():
 
 def test_no_feed_shows_a_price_from_after_the_open_and_none_lags(rows):
     bars = np.flatnonzero(rows.is_warm)
-    windows, now = rows.windows(bars), counting(HOURS).open[bars]
+    windows, now = windows_at(rows, bars), counting(HOURS).open[bars]
     for window in windows.values():
         assert (window[:, HIGH].max(axis=1) <= now).all()
     hour, mid_week = HOURS.hour[bars], HOURS.day_of_week[bars] == 3
@@ -70,7 +71,7 @@ def test_no_feed_shows_a_price_from_after_the_open_and_none_lags(rows):
 
 
 def test_another_symbols_windows_have_the_traded_symbols_times(rows):
-    windows = rows.windows(np.array([len(HOURS) - 1]))
+    windows = windows_at(rows, np.array([len(HOURS) - 1]))
     for name, bars in (("H1", 240), ("H4", 30), ("D1", 42)):
         np.testing.assert_array_equal(
             *(windows[symbol, name][0, HOUR:, -bars:] for symbol in (None, "DAX"))
@@ -97,7 +98,7 @@ def test_many_rows_are_each_bars_own(rows):
 def test_needs_that_the_default_feeds_meet_leave_the_row_as_it_is():
     spec = InputSpec.of(H1)
     assert spec.extended(needs={(None, "H1"): 240}) == spec
-    assert spec.extended(needs={(None, "H1"): 241}).row_size == spec.row_size + 6 == 3016
+    assert spec.extended(needs={(None, "H1"): 241}).row_size == spec.row_size + 6 == 3018
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_no_later_bar_of_it_changes_a_row_or_reaches_the_learning_market(experim
     rows = experiment(changed).market.rows
     np.testing.assert_array_equal(rows.at(bar, 0, 1), whole.rows.at(bar, 0, 1))
     assert (rows.at(bar + 1, 0, 1) != whole.rows.at(bar + 1, 0, 1)).any()
-    assert whole.rows.windows(np.array([bar]))["GBPUSD", "H1"][0, CLOSE, -1] == np.float32(
+    assert windows_at(whole.rows, np.array([bar]))["GBPUSD", "H1"][0, CLOSE, -1] == np.float32(
         OTHER["close"][bar - 1]
     )
     known = whole.until(bar + 1)

@@ -1,11 +1,14 @@
 """Write what a test found: the positions, the books, the report and the summary."""
 
+import io
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from sacmt5.evidence.books import MONEY, account_books, metrics_of
 from sacmt5.evidence.coarseness import size_advice
@@ -92,8 +95,17 @@ def _symbol_summary(result: SymbolResult, first_day: date | None) -> SymbolSumma
 
 
 def _write_table(path: Path, by_symbol: Iterable[pd.DataFrame]) -> None:
-    table = pd.concat(by_symbol).sort_index(kind="stable")
-    write_whole(path, table.to_csv(lineterminator="\n").encode())
+    """Arrow writes a basket's million rows ten times as fast as pandas."""
+    table = pd.concat(by_symbol).sort_index(kind="stable").reset_index()
+    is_daily = (table["time"] == table["time"].dt.normalize()).all()
+    columns = pa.Table.from_pandas(table, preserve_index=False)
+    columns = columns.set_column(
+        0, "time", columns[0].cast(pa.date32() if is_daily else pa.timestamp("s"))
+    )
+    plain = not any(set(symbol) & set(',"\r\n') for symbol in table["symbol"].unique())
+    options = pa.csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
+    pa.csv.write_csv(columns, rows := io.BytesIO(), options)
+    write_whole(path, f"{','.join(table.columns)}\n".encode() + rows.getvalue())
 
 
 def _books(result: SymbolResult) -> pd.DataFrame:

@@ -50,8 +50,15 @@ class Walk:
         agent, symbol, plans, first = self.agent, self.training_sets.symbols[index], [], 0
         for weights, (_, test) in zip(agent.folds, self.experiment.folds[index], strict=True):
             if test:
-                parts = symbol.observations(weights.preprocessor, np.arange(first, test.stop))
-                plans += [agent.plans(weights, observation) for observation in parts]
+                bars, fitted = np.arange(first, test.stop), weights.preprocessor
+                inputs = symbol.inputs(fitted.screen, fitted.relative_costs, bars)
+                plans.append(
+                    agent.plans(
+                        weights,
+                        inputs,
+                        fitted.volatility(symbol.features, index)[:, first : test.stop],
+                    )
+                )
                 first = test.stop
         joined = np.concatenate(plans, axis=1)
         members = [Bands(*edges) for edges in zip(*bands(agent.kind, joined), strict=True)]

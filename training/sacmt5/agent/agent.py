@@ -39,7 +39,7 @@ class Agent:
     kind_name: str
     wrapper: Wrapper
     usual_volatility: Singles
-    """By symbol and hour. It is from before each one's first fold, so features never change."""
+    """By symbol and hour, from before each one's first fold, so the features never change."""
     folds: tuple[FoldWeights, ...]
     first_days: tuple[date, ...]
     """From which each fold trades. Format 1 has none, and its one fold trades on any day."""
@@ -82,10 +82,13 @@ class Agent:
         """`answer`, for rows of any folds and symbols."""
         return in_groups(self.answer, self.inputs, rows, self.first_days)
 
-    def plans(self, fold: FoldWeights, observation: Observation) -> Tensor:
+    def plans(self, fold: FoldWeights, inputs: Singles, volatility: Singles) -> Tensor:
         """Each member's, at the fold's size."""
         with self._holding(fold):
-            return fold.size * self.kind.plan(self._networks[0], observation)[0]
+            return (
+                fold.size
+                * self.kind.plan(self._networks[0], Observation.bare(inputs, volatility))[0]
+            )
 
     def networks(self, fold: FoldWeights) -> list[Network]:
         """The actor and each critic."""

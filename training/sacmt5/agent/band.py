@@ -9,6 +9,8 @@ from sacmt5.sac.networks import Architecture, EnsembleMLP, Network, Value
 
 NEARLY_FULL = 0.9999
 """The tanh never reaches 1, so a full position is taken as this before the inverse."""
+EXPLORED_RISK = 0.6
+"""Any wider, and the critics' parabola fits worse near the band, which then comes out too wide."""
 
 
 class BandActor(Network):
@@ -73,7 +75,7 @@ class Band:
 
     def explore(self, observation: Observation, uniform: Tensor) -> tuple[Tensor, Tensor]:
         # Drawn in units of risk, so that wild bars don't drown out calm ones.
-        positions = ops.clip(0.8 * uniform / observation.volatility, -1, 1)
+        positions = ops.clip(EXPLORED_RISK * uniform / observation.volatility, -1, 1)
         return positions[..., :1], positions[..., 1:]
 
     def position(self, action: Tensor, held: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Plain shapes of the features and the calendar. A term is the product of two of them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,6 +89,12 @@ class Basis:
     def _of_columns(self, of_features: list[bool]) -> NDArray[np.bool_]:
         marked = [False, *of_features * SHAPES]
         return np.pad(marked, (0, len(self._columns) - len(marked)))
+
+
+@lru_cache(maxsize=8)
+def basis_of(layout: InputSpec) -> Basis:
+    """The same object each time, so that what was compiled for it serves the next training."""
+    return Basis(layout)
 
 
 def _family(feature: Column) -> int:

@@ -79,7 +79,7 @@ def decisions(market: Market, features: Features, usual: Singles) -> Decisions:
     )
 
 
-def pack(observation: Observation, profit: Floats, capacity: int) -> dict[str, Tensor]:
+def pack(observation: Observation, profit: Floats, stride: int, capacity: int) -> dict[str, Tensor]:
     """The source of `transitions`. Its length is a power of two, so few shapes are compiled."""
     common = np.c_[observation.volatility[0], np.stack(observation.cost_rates, axis=1)]
     own = np.concatenate([profit[..., None], observation.inputs], axis=-1, dtype=np.float32)
@@ -88,19 +88,25 @@ def pack(observation: Observation, profit: Floats, capacity: int) -> dict[str, T
         "own": tf.pad(own, [[0, 0], [0, spare], [0, 0]]),
         "common": tf.pad(common.astype(np.float32), [[0, spare], [0, 0]]),
         "risk_aversion": tf.constant(observation.risk_aversion),
+        "stride": tf.constant(stride),
     }
 
 
+def mean_ahead(values: Floats, stride: int) -> Floats:
+    """Along the last axis: of each decision's and the next ones', which make one step."""
+    sums = np.cumsum(np.pad(values, [(0, 0)] * (values.ndim - 1) + [(1, stride - 1)]), -1, float)
+    return (sums[..., stride:] - sums[..., :-stride]) / stride
+
+
 def learned_rows(
-    found: Decisions, blocks: NDArray[np.int64], members: int
+    found: Decisions, blocks: NDArray[np.int64], members: int, stride: int
 ) -> list[NDArray[np.intp]]:
-    """Member m never gets a row of block m, even as the next one. A lone member gets every row."""
-    has_next = found.follows_on[1:]
+    """Member m never gets a step that touches block m. A lone member gets every one."""
+    is_broken = mean_ahead(np.append(~found.follows_on[1:], True), stride) > 0
     if members == 1:
-        return [np.flatnonzero(has_next)]
-    return [
-        np.flatnonzero(has_next & (blocks[:-1] != m) & (blocks[1:] != m)) for m in range(members)
-    ]
+        return [np.flatnonzero(~is_broken)]
+    touches = mean_ahead(np.equal.outer(range(members), blocks), stride + 1) > 0
+    return [np.flatnonzero(~(is_broken | own)) for own in touches]
 
 
 def draw(
@@ -120,7 +126,7 @@ def transitions(kind: Kind, source: dict[str, Tensor], drawn: dict[str, Tensor])
             own[..., 1:], volatility, CostRates(*cost_rates), source["risk_aversion"], None
         )
 
-    (profit, now), (_, later) = at(drawn["row"]), at(drawn["row"] + 1)
+    (profit, now), (_, later) = at(drawn["row"]), at(drawn["row"] + source["stride"])
     held, action = kind.explore(now, drawn["uniform"])
     now, position = now._replace(held=held), kind.position(action, held)
     reward = ops.squeeze(position * profit - now.known_cost(position), -1)

@@ -65,9 +65,13 @@ def fit(
         learner.reset(sac, seed=seed, weights=before.networks)
     else:
         learner.reset(sac, seed=seed)
-    profit = training_set.forecast.reward_scale * training_set.forecast.if_real
-    source = experience.pack(training_set.observation, profit, training_set.capacity)
-    rows = experience.learned_rows(training_set.decisions, training_set.blocks, settings.members)
+    stride = training_set.forecast.stride
+    source = experience.pack(
+        training_set.observation, training_set.profit, stride, training_set.capacity
+    )
+    rows = experience.learned_rows(
+        training_set.decisions, training_set.blocks, settings.members, stride
+    )
 
     def held_out() -> tuple[np.ndarray, Floats, Floats]:
         plans = validation.held_out_plans(kind, learner.actor, training_set)

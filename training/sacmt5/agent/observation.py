@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sacmt5.backend import Tensor
+from sacmt5.backend import Tensor, tf
 from sacmt5.market.market import CostRates
 from sacmt5.market.reward import risk_penalty
 
@@ -18,6 +18,12 @@ class Observation(NamedTuple):
     risk_aversion: Tensor
     held: Tensor
     """The position on arrival, -1..1."""
+
+    @classmethod
+    def bare(cls, inputs: Tensor, volatility: Tensor) -> "Observation":
+        """All that an actor's plan depends on."""
+        fields = (inputs, volatility, CostRates(0.0, 0.0, 0.0, 0.0, 0.0), 0.0, 0.0)
+        return cls(*tf.nest.map_structure(tf.convert_to_tensor, fields))
 
     def known_cost(self, position: Tensor) -> Tensor:
         """The charges for moving to `position`, and the penalty for its risk."""

@@ -77,7 +77,7 @@ class Rule(Unlearned):
         spec = self.inputs
         rule = parse(self.expression, spec.timeframe, traded=self.symbol, others=spec.others)
         scope = Scope(
-            windows_of(spec, parts),
+            windows_of(spec, parts.feeds),
             parts.now,
             spec.timeframe,
             guarded_hours=self.scalings[0].guarded_hours,
@@ -94,7 +94,7 @@ class Direction(Unlearned):
     side: Literal[-1, 1]
 
     def plan(self, parts: Parts) -> Tensor:
-        close = windows_of(self.inputs, parts)[None, self.inputs.decision][:, CLOSE]
+        close = windows_of(self.inputs, parts.feeds)[None, self.inputs.decision][:, CLOSE]
         return self.side * ops.sign(close[:, -1:] - close[:, -1 - self.bars, None])
 
 

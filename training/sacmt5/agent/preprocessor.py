@@ -24,6 +24,8 @@ class Preprocessor(NamedTuple):
     """In the reward's units: shape (symbols, 24 hours, len(CostRates._fields))."""
     relative_costs: Singles
     """Shape (symbols, 3), and 0 for a lone one: the log of the cost of a trade, and each swap."""
+    hour_factors: Singles
+    """Shape (symbols, 24). They turn a bar's volatility into that of the time a position lasts."""
     screen: Screen | None
     """None for the article's agent, whose one input is the state's index."""
     risk_aversion: Singles
@@ -35,11 +37,16 @@ class Preprocessor(NamedTuple):
         cost_rates = lookup(tf.gather(self.usual_cost_rates, symbol), features.hour[:, 0])
         return Observation(
             inputs=network_inputs(self.screen, self.relative_costs, features, columns, symbol),
-            volatility=features.volatility[None],
+            volatility=self.volatility(features, symbol),
             cost_rates=CostRates(*tf.split(cost_rates[None], len(CostRates._fields), axis=-1)),
             risk_aversion=ops.convert_to_tensor(self.risk_aversion, "float32"),
             held=held,
         )
+
+    def volatility(self, features: Features, symbol: Tensor) -> Tensor:
+        return (features.volatility * lookup(tf.gather(self.hour_factors, symbol), features.hour))[
+            None
+        ]
 
 
 def network_inputs(

@@ -73,6 +73,7 @@ def _from_format_1(arrays: Arrays) -> Arrays:
     fold |= {name: arrays[name].astype(np.float32) for name in ("size", "risk_aversion")}
     fold["usual_cost_rates"] = arrays["usual_tariff"][None].astype(np.float32)
     fold["relative_costs"] = np.zeros((1, 3), np.float32)
+    fold["hour_factors"] = np.ones((1, 24), np.float32)
     if arrays["kind"] == "band":
         fold["screen/mixing"] = np.tile(np.eye(SIGNALS, dtype="f"), (1, len(fold["actor/0"]), 1, 1))
         fold |= {

@@ -4,21 +4,24 @@ from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sacmt5.agent.basis import Basis
 from sacmt5.agent.experience import Decisions, decisions
-from sacmt5.agent.observation import Observation
-from sacmt5.agent.preprocessor import Preprocessor, network_inputs
+from sacmt5.agent.preprocessor import network_inputs
 from sacmt5.agent.screen import Screen
 from sacmt5.agent.sums import Sums
+from sacmt5.backend import Tensor, ops, tf
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.dips import Hours
-from sacmt5.market.feature_history import feature_history, usual_volatility
+from sacmt5.market.feature_history import batches, feature_history, usual_volatility
 from sacmt5.market.features import Features
 from sacmt5.market.market import Market
 
-BARS_AT_ONCE = 4096
+BARS_AT_ONCE, BARS_A_SUM = 2048, 8192
+PATTERN_DECISIONS = 2000
+"""Enough to show the hours that a symbol keeps."""
 
 Indices = NDArray[np.int64]
 
@@ -41,37 +44,52 @@ class SymbolSet:
 
     def sum_up(self, found: Decisions, blocks: Indices) -> None:
         """Add those that the sums lack."""
-        for first in range(self.sums.rows, len(blocks), BARS_AT_ONCE):
-            part = found.at(rows := slice(first, first + BARS_AT_ONCE))
+        for first in range(self.sums.rows, len(blocks), BARS_A_SUM):
+            part = found.at(rows := slice(first, first + BARS_A_SUM))
             scores = part.profit.astype(np.float32) / part.volatility
             self.sums.add(self.columns(part.bar), scores, blocks[rows])
 
-    def seen(self, bars: Indices) -> Features:
-        return Features(*(field[bars] for field in self.features))
+    def hour_factors(self, found: Decisions, horizon: float) -> Singles:
+        """For each hour, the usual deviation of the decisions ahead, against its own bar's."""
+        recent = found.at(slice(-PATTERN_DECISIONS, None))
+        hours, usual = self.features.hour[recent.bar, 0].astype(int), self.usual_volatility
+        variance = (usual[hours] * recent.volatility / self.features.volatility[recent.bar, 0]) ** 2
+        ahead = pd.Series(variance[::-1]).ewm(alpha=1 / horizon).mean()[::-1]
+        by_hour = ahead.groupby(hours).mean().reindex(range(24)).to_numpy()
+        return np.asarray(np.nan_to_num(np.sqrt(by_hour) / usual, nan=1), np.float32)
 
     def columns(self, bars: Indices) -> Singles:
         """The basis's, centred: shape (bars, columns)."""
-        return np.asarray(self._basis(self.seen(bars)) - self._basis.centre)
+        return np.concatenate([_columns(self._basis, seen) for seen in self._seen(bars)])[
+            : len(bars)
+        ]
 
     def inputs(self, screen: Screen | None, relative_costs: Singles, bars: Indices) -> Singles:
         """The networks': shape (members, bars, n)."""
-        inputs = (
-            network_inputs(screen, relative_costs, *part) for part in self._parts(screen, bars)
-        )
-        return np.concatenate(list(inputs), axis=1)
+        fitted = tf.nest.map_structure(tf.constant, screen) if screen else None, relative_costs
+        symbol = np.array(self.market.inputs.symbol_index)
+        inputs = [_inputs(self._basis, *fitted, seen, symbol) for seen in self._seen(bars)]
+        return np.concatenate(inputs, axis=1)[:, : len(bars)]
 
-    def observations(self, fitted: Preprocessor, bars: Indices) -> Iterator[Observation]:
-        return (fitted.observation(*part, held=None) for part in self._parts(fitted.screen, bars))
-
-    def _parts(
-        self, screen: Screen | None, bars: Indices
-    ) -> Iterator[tuple[Features, Singles | None, int]]:
-        for part in np.split(bars, range(BARS_AT_ONCE, len(bars), BARS_AT_ONCE)):
-            columns = self.columns(part).T if screen else None
-            yield self.seen(part), columns, self.market.inputs.symbol_index
+    def _seen(self, bars: Indices) -> Iterator[Features]:
+        for batch in batches(bars, BARS_AT_ONCE):
+            yield Features(*(field[batch] for field in self.features))
 
     def _start_again(self, guarded_hours: Hours) -> None:
         """Other guarded hours make other decisions, on the earlier bars too."""
         self._guarded_hours, self.sums = guarded_hours, Sums(self._basis, self._members)
         market = self.market.guarding(guarded_hours)
         self._decisions = decisions(market, self.features, self.usual_volatility)
+
+
+@tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
+def _columns(basis: Basis, seen: Features) -> Tensor:
+    return basis(seen) - basis.centre
+
+
+@tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
+def _inputs(
+    basis: Basis, screen: Screen | None, relative_costs: Tensor, seen: Features, symbol: Tensor
+) -> Tensor:
+    columns = ops.transpose(_columns(basis, seen))
+    return network_inputs(screen, relative_costs, seen, columns, symbol)

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from sacmt5.agent.basis import Basis
-from sacmt5.agent.experience import Decisions
+from sacmt5.agent.basis import basis_of
+from sacmt5.agent.experience import Decisions, mean_ahead
 from sacmt5.agent.forecast import Forecast, forecast, realised
 from sacmt5.agent.influence import Influence, Source
 from sacmt5.agent.observation import Observation
@@ -39,6 +39,7 @@ class TrainingSet:
     """One fold's."""
 
     settings: AgentSettings
+    by_risk: bool
     decisions: Decisions
     """One symbol's after another's."""
     share: float
@@ -48,6 +49,9 @@ class TrainingSet:
     hours: NDArray[np.int64]
     screen: Screen | None
     relative_costs: Singles
+    hour_factors: Singles
+    volatility: Singles
+    """At each decision, with those factors."""
     inputs: Singles
     """The networks': shape (members, decisions, n)."""
     forecast: Forecast
@@ -61,15 +65,28 @@ class TrainingSet:
 
     @cached_property
     def observation(self) -> Observation:
-        """At each decision, with its own charges."""
-        scale, risk_aversion = self.forecast.reward_scale, self.settings.risk_aversion
+        """At each decision, with its own charges. Money is that of one decision of a step."""
+        scale, stride = self.forecast.reward_scale, self.forecast.stride
+        *of_trades, swap_long, swap_short = self.decisions.cost_rates
+        rates = (
+            *(rate / stride for rate in of_trades),
+            *mean_ahead(np.array([swap_long, swap_short]), stride),
+        )
         return Observation(
             inputs=self.inputs,
-            volatility=self.decisions.volatility[None, :, None],
-            cost_rates=CostRates(*(scale * rate for rate in self.decisions.cost_rates)),
-            risk_aversion=np.array(self.forecast.risk_scale * risk_aversion, np.float32),
+            volatility=self.volatility[None, :, None],
+            cost_rates=CostRates(*(scale * rate for rate in rates)),
+            risk_aversion=np.array(
+                self.forecast.risk_scale * self.settings.risk_aversion, np.float32
+            ),
             held=0.0,
         )
+
+    @property
+    def profit(self) -> Floats:
+        """What the members learn from, in the same unit."""
+        expected, benefit, scale = self.forecast[:3]
+        return mean_ahead(scale * benefit * expected * self.volatility, self.forecast.stride)
 
     @cached_property
     def moments(self) -> NDArray[np.intp]:
@@ -84,6 +101,7 @@ class TrainingSet:
         return Preprocessor(
             usual.reshape(symbols, 24, -1),
             self.relative_costs,
+            self.hour_factors,
             self.screen,
             self.observation.risk_aversion,
         )
@@ -98,7 +116,11 @@ class TrainingSets:
     def __init__(
         self, markets: Portfolio, first_days: Sequence[date], settings: AgentSettings
     ) -> None:
-        self.markets, self.settings, self._basis = markets, settings, Basis(markets[0].inputs)
+        self.markets, self.settings, self._basis = (
+            markets,
+            settings,
+            basis_of(markets[0].inputs.layout),
+        )
         self.symbols = [
             SymbolSet(market, day, self._basis, settings.members)
             for market, day in zip(markets, first_days, strict=True)
@@ -125,18 +147,32 @@ class TrainingSets:
         inputs = np.concatenate([one.inputs(screen, costs, bars) for one, bars in pairs], axis=1)
         span = np.ptp(np.concatenate([one.time for one in whole])) / np.timedelta64(8766, "h")
         share = len(found.bar) / total
+        expected = (
+            forecast(findings, inputs[..., :SIGNALS].sum(-1), found)
+            if findings
+            else realised(found)
+        )
+        factors = np.stack(
+            [
+                one.hour_factors(part, expected.horizon)
+                for one, part in zip(self.symbols, whole, strict=True)
+            ]
+        )
+        hours = np.concatenate([one.features.hour[bars, 0] for one, bars in pairs]).astype(int)
+        volatility = np.concatenate([one.features.volatility[bars, 0] for one, bars in pairs])
         return TrainingSet(
             settings=self.settings,
+            by_risk=self.markets[0].rules.max_lots is None,
             decisions=found,
             share=share,
             blocks=self._blocks(found.time),
-            hours=np.concatenate([one.features.hour[bars, 0] for one, bars in pairs]).astype(int),
+            hours=hours,
+            hour_factors=factors,
+            volatility=volatility * factors[found.symbol, hours] if findings else found.volatility,
             screen=screen,
             relative_costs=costs,
             inputs=inputs,
-            forecast=forecast(findings, inputs[..., :SIGNALS].sum(-1), found)
-            if findings
-            else realised(found),
+            forecast=expected,
             sources=findings.sources if findings else {},
             ideas=findings.ideas if findings else {},
             correlation=correlation,

@@ -8,17 +8,16 @@ from sacmt5.agent.forecast import weights_by_symbol
 from sacmt5.agent.kind import Kind
 from sacmt5.agent.observation import Observation
 from sacmt5.agent.training_set import TrainingSet
-from sacmt5.backend import Tensor, ops, tf
+from sacmt5.backend import Tensor, ops
 from sacmt5.history.bars import Floats
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.bands import Bands
-from sacmt5.market.market import CostRates
 from sacmt5.sac.networks import Network
 
-USUAL_POSITION = 0.45
-"""The root mean square aimed for. It leaves room for the strongest signals below full size."""
+USUAL_BY_RISK, USUAL_IN_FIXED_LOTS = 0.3, 0.45
+"""The root mean square aimed for, as a share of a full position. The rest is room for the strongest
+signals. With fixed lots, room costs lot steps."""
 LARGEST_SIZE = 3.0
-NO_COSTS = CostRates(0.0, 0.0, 0.0, 0.0, 0.0)
 DOUBTED_T, TRUSTED_T = 0.1, 1.3
 
 
@@ -29,9 +28,7 @@ def held_out_plans(kind: Kind, actor: Network, training_set: TrainingSet) -> Sin
     # Each member's rows come first in its line. The rest only fill it.
     rows = np.argsort(blocks != members, kind="stable")[:, : np.bincount(blocks).max()]
     inputs, volatility = observation.inputs[members, rows], observation.volatility[0, rows]
-    own = tf.nest.map_structure(
-        tf.constant, Observation(inputs, volatility, NO_COSTS, observation.risk_aversion, 0.0)
-    )
+    own = Observation.bare(inputs, volatility)
     planned, is_own = np.asarray(kind.plan(actor, own)[0]), blocks[rows] == members
     plans = np.empty((len(blocks), planned.shape[-1]), np.float32)
     plans[rows[is_own]] = planned[is_own]
@@ -65,7 +62,10 @@ def expected_t(training_set: TrainingSet, positions: Floats) -> float:
     risk = np.zeros((moments.max() + 1, len(training_set.correlation)))
     risk[moments, found.symbol] = positions * found.volatility
     variance = np.sum(risk @ training_set.correlation * risk) * training_set.share
-    return float(found.net(positions * forecast, positions).sum() / (np.sqrt(variance) + 1e-12))
+    return float(
+        found.net(positions * forecast * found.volatility, positions).sum()
+        / (np.sqrt(variance) + 1e-12)
+    )
 
 
 def t_statistic(profit: Floats) -> float:
@@ -76,7 +76,8 @@ def usual_size(training_set: TrainingSet, positions: Floats) -> float:
     """The factor that brings the positions to the usual size, on the symbols that have them."""
     weights = weights_by_symbol(training_set.decisions, positions**2)
     rms = math.sqrt(np.average(positions**2, weights=weights))
-    return min(USUAL_POSITION / (rms + 1e-9), LARGEST_SIZE)
+    usual = USUAL_BY_RISK if training_set.by_risk else USUAL_IN_FIXED_LOTS
+    return min(usual / (rms + 1e-9), LARGEST_SIZE)
 
 
 def trust(t: float) -> float:

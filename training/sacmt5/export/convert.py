@@ -20,10 +20,18 @@ from sacmt5.inputs.spec import DAY, EPOCH, SYMBOL, Singles
 
 # isort: split
 import tf2onnx  # After the backend, which starts TensorFlow quietly.
+from tf2onnx import optimizer
 
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
 
 NUDGES, KINDS_OF_PROBE = 3, 4
+OPTIMIZERS = {
+    "merge_duplication": optimizer.MergeDuplicatedNodesOptimizer,
+    "fold_constants": optimizer.ConstFoldOptimizer,
+    "remove_identity": optimizer.IdentityOptimizer,
+    "remove_back_to_back": optimizer.BackToBackOptimizer,
+}
+"""Not the one for transposes: it turns each field of a window into a slow, strided slice."""
 PolicyGraph = Agent | OwnPolicy
 
 
@@ -91,8 +99,8 @@ def _to_onnx(function: Any) -> onnx.ModelProto:
         converted = tf2onnx.tfonnx.process_tf_graph(
             graph, input_names=inputs, output_names=outputs, opset=OPSET
         )
-    model: onnx.ModelProto = tf2onnx.optimizer.optimize_graph(
-        converted, catch_errors=False
+    model: onnx.ModelProto = optimizer.optimize_graph(
+        converted, catch_errors=False, optimizers=OPTIMIZERS
     ).make_model("")
     return model
 

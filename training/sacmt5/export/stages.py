@@ -26,7 +26,7 @@ PLAN = "plan"
 """The tensor at the cut. Only an actor that keeps to a band has one of this name."""
 FOLD_DAYS = "fold_days"
 """A model with this property takes many rows at once, if none of these days parts them."""
-ROWS_AT_ONCE, STRETCHES, SHORTEST_STRETCH = 256, 32, 500
+ROWS_AT_ONCE, STRETCHES, SHORTEST_STRETCH = 256, 128, 500
 BATCH_ROUNDING = 1e-4
 """A batch adds in another order than one row does. This is the most that it moves an edge."""
 

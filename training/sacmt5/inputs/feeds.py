@@ -142,6 +142,7 @@ def oldest_days(spec: InputSpec, dates: Times) -> Times:
 def day_windows(table: Singles, first: Indices, end: Indices, bars: int) -> Singles:
     """Shape (dates, bars, BAR_FIELDS). A short one is filled with flat bars at its first open."""
     index = end[:, None] + np.arange(-bars, 0)
+    table = table if len(table) else np.ones((1, BAR_FIELDS), np.float32)
     windows: Singles = table[np.maximum(index, first[:, None]).clip(max=len(table) - 1)]
     missing = index < first[:, None]
     windows[missing, OPEN : CLOSE + 1] = windows[missing, OPEN, None]

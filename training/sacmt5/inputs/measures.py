@@ -3,20 +3,22 @@
 A window has shape (rows, BAR_FIELDS, bars), oldest first.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sacmt5.backend import Tensor, ops, tf
-from sacmt5.inputs.spec import BAR_FIELDS, FeedKey, InputSpec, Parts
+from sacmt5.inputs.spec import BAR_FIELDS, FeedKey, InputSpec
 
 RANGE_PER_DEVIATION = float(np.sqrt(8 / np.pi))
 """A random walk's mean range over a period, in deviations of its return (Parkinson, 1980)."""
 
 
-def windows_of(spec: InputSpec, parts: Parts) -> dict[FeedKey, Tensor]:
-    """Each feed's window in some rows, as `Rows.windows` gives it for a market's bars."""
+def windows_of(spec: InputSpec, feeds: Sequence[Tensor]) -> dict[FeedKey, Tensor]:
+    """From each feed's part of some rows."""
     return {
         feed.key: ops.transpose(ops.reshape(part, (-1, feed.bars, BAR_FIELDS)), (0, 2, 1))
-        for feed, part in zip(spec.feeds, parts.feeds, strict=True)
+        for feed, part in zip(spec.feeds, feeds, strict=True)
     }
 
 

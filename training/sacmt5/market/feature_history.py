@@ -9,14 +9,14 @@ import numpy as np
 from sacmt5.backend import tf
 from sacmt5.inputs.day import DayOfBars
 from sacmt5.inputs.feeds import Indices
-from sacmt5.inputs.measures import RANGE_PER_DEVIATION
+from sacmt5.inputs.measures import RANGE_PER_DEVIATION, windows_of
 from sacmt5.inputs.spec import InputSpec, Singles
 from sacmt5.market.dips import ROLLOVER_HOURS
 from sacmt5.market.features import Features, features, users_values
 from sacmt5.market.market import Market
 from sacmt5.market.portfolio import Portfolio
 
-BATCH_BARS = 512
+BATCH_BARS = 1024
 OUTLIERS = 0.005
 """The share of a feature's values, at each end, that may not set its scale."""
 
@@ -83,12 +83,15 @@ def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
     return float(centre), max(float(scale), 1e-30)
 
 
+def batches(bars: Indices, size: int) -> Indices:
+    """The last is filled out, so that one shape is compiled and rounds every row alike."""
+    return np.pad(bars, (0, -len(bars) % size), "edge").reshape(-1, size)
+
+
 def _in_batches(function: Any, market: Market, bars: Indices, usual: Singles) -> Any:
-    """The last batch is filled out, so that one shape is compiled and rounds every row alike."""
     layout, rows, parts = market.inputs.layout.model_dump_json(), market.rows, []
-    for first in range(0, len(bars), BATCH_BARS):
-        batch = bars[np.arange(first, first + BATCH_BARS).clip(max=len(bars) - 1)]
-        windows = list(rows.windows(batch).values())
+    for batch in batches(bars, BATCH_BARS):
+        windows = [feed.distinct[feed.of_bar[batch]] for feed in rows.feeds.values()]
         parts.append(function(layout, windows, rows.now[batch], usual, market.guarded_hours))
     return tf.nest.map_structure(lambda *fields: np.concatenate(fields), *parts)
 
@@ -96,8 +99,7 @@ def _in_batches(function: Any, market: Market, bars: Indices, usual: Singles) ->
 def _of_layout(function: Callable[..., Any], layout: str, windows: list[Any], *others: Any) -> Any:
     """The spec comes as text, by which TensorFlow can tell one that it has compiled before."""
     spec = InputSpec.model_validate_json(layout)
-    by_feed = {feed.key: window for feed, window in zip(spec.feeds, windows, strict=True)}
-    return function(spec, by_feed, *others)
+    return function(spec, windows_of(spec, windows), *others)
 
 
 _features = tf.function(partial(_of_layout, features), jit_compile=True, autograph=False)

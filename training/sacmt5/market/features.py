@@ -170,7 +170,7 @@ def users_values(
 
 def row_features(spec: InputSpec, parts: Parts, usual: Tensor, guarded_hours: Hours) -> Features:
     """From the rows that the exported models take."""
-    return features(spec, measures.windows_of(spec, parts), parts.now, usual, guarded_hours)
+    return features(spec, measures.windows_of(spec, parts.feeds), parts.now, usual, guarded_hours)
 
 
 def observed(seen: Features) -> Tensor:

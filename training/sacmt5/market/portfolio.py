@@ -17,7 +17,7 @@ Portfolio = Sequence[Market]
 MOST_SYMBOLS = 50
 CORRELATION_DAYS, FEWEST_SHARED_DAYS = pd.Timedelta(days=5 * 365), 20
 LARGEST_SCORE = 4.0
-MOST_RISK_SHARE = 3.0
+MOST_RISK_SHARE = 4.5
 """A policy that seldom takes a position would need a huge one to reach the account's risk."""
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sacmt5.history.bars import Bars, Floats
 from sacmt5.history.clock import STANDARD, Clock
 from sacmt5.inputs.feeds import FeedBars, Indices, bar_table, feed_dates, feed_windows, now_table
-from sacmt5.inputs.spec import BAR_FIELDS, CLOSE, FeedKey, InputSpec, Singles
+from sacmt5.inputs.spec import BAR_FIELDS, CLOSE, InputSpec, Singles
 from sacmt5.market.sizing import daily_deviation
 
 
@@ -53,13 +53,6 @@ class Rows:
         """The traded symbol's, with shape (dates, bars, BAR_FIELDS)."""
         days = self.feeds[None, "D1"]
         return days.distinct.reshape(len(days.distinct), -1, BAR_FIELDS)
-
-    def windows(self, bars: Indices) -> dict[FeedKey, Singles]:
-        """Each feed at these bars' opens, with shape (len(bars), BAR_FIELDS, the feed's bars)."""
-        return {
-            key: feed.distinct[feed.of_bar[bars]].reshape(len(bars), -1, BAR_FIELDS).swapaxes(1, 2)
-            for key, feed in self.feeds.items()
-        }
 
     def many(self, bars: Indices, held_steps: ArrayLike, allowed_steps: ArrayLike) -> Singles:
         """Shape (len(bars), row_size), with no noise. The steps are one number, or one a bar."""

@@ -21,7 +21,7 @@ class Rules(Record):
 
     risk_percent: float = Field(default=5.0, gt=0, le=100)
     """The yearly volatility aimed for, as a share of the deposit."""
-    max_leverage: float = Field(default=20.0, gt=0, le=1000)
+    max_leverage: float = Field(default=30.0, gt=0, le=1000)
     """The most that all the positions together may be worth, in deposits."""
     max_lots: float | None = Field(default=None, gt=0, le=1_000_000)
     """A fixed size for each symbol's full position, in place of those two."""

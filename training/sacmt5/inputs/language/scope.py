@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import pairwise
 
 from sacmt5.backend import Tensor, ops
-from sacmt5.history.timeframes import Timeframe
+from sacmt5.history.timeframes import D1, Timeframe
 from sacmt5.inputs.language.arithmetic import GUARDED, PLAIN, bounded, without_rounding
 from sacmt5.inputs.language.indicators import INDICATORS
 from sacmt5.inputs.language.reach import Memory, covering, span
@@ -105,7 +105,7 @@ class Scope:
 
     def _over(self, node: Over, bars: int) -> Tensor:
         if node.name == "move" and isinstance(node.x, Price):
-            since = self.window(node.x.symbol, node.timeframe).change_since(node.x.field)
+            since = self._change_since(self.window(node.x.symbol, node.timeframe), node.x.field)
             change = since[:, -bars - node.n : -node.n]
             return self._move((change if bars == 1 else change - since[:, -bars:]) / node.n**0.5)
         each = span(node, self._memory)
@@ -113,6 +113,9 @@ class Scope:
         if x.ndim == 0:
             x += _zeros(self.window(None, node.timeframe).bars[:, HOUR, 1 - bars - each :])
         return INDICATORS[node.name](x, each, node)
+
+    def _change_since(self, window: Window, field: str) -> Tensor:
+        return window.change_since(field)
 
     def _move(self, deviations: Tensor) -> Tensor:
         """Where a price has come back to its start, the returns leave only their rounding."""
@@ -126,6 +129,9 @@ class BuiltInScope(Scope):
 
     def _finished(self, value: Tensor) -> Tensor:
         return value
+
+    def _change_since(self, window: Window, field: str) -> Tensor:
+        return window.steady_change_since if window.timeframe == D1 else window.change_since(field)
 
     def _move(self, deviations: Tensor) -> Tensor:
         return deviations

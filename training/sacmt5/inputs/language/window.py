@@ -8,6 +8,7 @@ from sacmt5.backend import Tensor, ops, tf
 from sacmt5.history.timeframes import Timeframe
 from sacmt5.inputs import measures
 from sacmt5.inputs.day import DayOfBars
+from sacmt5.inputs.language import rolling
 from sacmt5.inputs.measures import RANGE_PER_DEVIATION, lookup
 from sacmt5.inputs.spec import (
     CLOSE,
@@ -26,6 +27,8 @@ HALF_LIFE_BARS, OTHER_HALF_LIFE_BARS = 40, 60
 """Of the usual deviation: on the decisions' timeframe, and on the longer ones."""
 SMALLEST_LEVEL, QUIET_DAILY_DEVIATION = 0.05, 2e-3
 FEWEST_SPARE_BARS = 2
+OPENS_DIPPED = 0.25
+LOCAL_BARS, QUIETEST_SHARE = 8, 0.3
 
 
 class Window:
@@ -50,7 +53,7 @@ class Window:
         raw, spare = self.bars[:, CLOSE], self._furthest
         close = raw[:, spare:]
         if spare:
-            back = self._by_time(self._day.bars_to_clean_close)[:, spare:]
+            back = self._dips[:, spare:]
             for bars in range(1, spare + 1):
                 close = ops.where(back > bars - 0.5, raw[:, spare - bars : -bars], close)
         return close
@@ -76,14 +79,15 @@ class Window:
         raw = self.bars[:, LOW, self._furthest :]
         if not self._furthest:
             return raw
-        is_clean = self._by_time(self._day.is_clean)[:, self._furthest :] > 0
+        is_clean = self._dips[:, self._furthest :] < OPENS_DIPPED
         return ops.where(is_clean, raw, ops.minimum(self.open, self.close))
 
     @cached_property
     def is_clean(self) -> Tensor:
         """1 for each bar whose range can be trusted."""
-        is_real = ops.cast(self.bars[:, WEEKDAY] > NO_BAR, self.bars.dtype)
-        return is_real * self._by_time(self._day.is_clean) if self._furthest else is_real
+        is_real = self.bars[:, WEEKDAY] > NO_BAR
+        is_clean = is_real & (self._dips < OPENS_DIPPED) if self._furthest else is_real
+        return ops.cast(is_clean, self.bars.dtype)
 
     @cached_property
     def true_range(self) -> tuple[Tensor, Tensor]:
@@ -119,10 +123,25 @@ class Window:
         """The log change from each bar to the last, in usual deviations at the present level."""
         if field not in self._changes:
             returns = self._in_usual_deviations(measures.log_returns(getattr(self, field)))
-            padded = ops.concatenate([returns[:, :1], returns], axis=1)
-            sums = tf.cumsum(padded, axis=1, exclusive=True, reverse=True)
-            self._changes[field] = sums / self.level
+            self._changes[field] = _sums_since(returns) / self.level
         return self._changes[field]
+
+    @cached_property
+    def steady_change_since(self) -> Tensor:
+        """The same of the closes, with each bar's return in the deviations of its own time.
+
+        Over months, a few wild weeks would otherwise make most of the change.
+        """
+        returns = self._in_usual_deviations(measures.log_returns(self.close))
+        local = rolling.total(self._ranges, LOCAL_BARS) / LOCAL_BARS
+        return _sums_since(
+            returns[:, -local.shape[1] :] / ops.maximum(local, QUIETEST_SHARE * self.level)
+        )
+
+    @cached_property
+    def _dips(self) -> Tensor:
+        """Two facts in one table, since a look-up for each bar is the graph's slowest step."""
+        return self._by_time(self._day.bars_to_clean_close + OPENS_DIPPED * self._day.opens_dipped)
 
     @cached_property
     def _ranges(self) -> Tensor:
@@ -140,3 +159,8 @@ class Window:
 
     def _by_time(self, table: np.ndarray) -> Tensor:
         return lookup(table.astype(self.bars.dtype.name), self._day.place(self.bars[:, HOUR]))
+
+
+def _sums_since(returns: Tensor) -> Tensor:
+    padded = ops.concatenate([returns[:, :1], returns], axis=1)
+    return tf.cumsum(padded, axis=1, exclusive=True, reverse=True)
