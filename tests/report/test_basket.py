@@ -134,7 +134,9 @@ def test_any_month_and_day_of_any_symbol_can_be_read(
         assert drawn(page, title)[0][name]["y"][-1] == pytest.approx(
             books["net"].sum() / 1000, abs=2e-4
         )
-    assert drawn(page, "Price")[0]["Bid"]["y"][-1] > 500
+    bids = drawn(page, "Price")[0]["Bid"]["y"]
+    assert len(bids) > 1
+    assert min(bids) > 500
 
     page.fill(".ranges input", "2016-09-06")  # Gold has yet to join.
     assert "no bars here" in page.inner_text("#symbol-reader")
@@ -170,7 +172,7 @@ def test_too_large_to_trade_again_it_scales_only_where_that_is_right(
     visit, report, resized, tmp_path, monkeypatch
 ):
     write_without("band_low", tmp_path, report, monkeypatch)
-    page = visit(tmp_path)
+    page = visit(tmp_path, PHONE)
     assert "too large for the page to trade again" in page.inner_text("#risk")
     for risk, account, how, error in (
         (10, 5000, "traded again:", 1e-4),
@@ -181,6 +183,8 @@ def test_too_large_to_trade_again_it_scales_only_where_that_is_right(
         assert page.inner_text("[name=size]").endswith(how)
         real = losses_of(resized(risk, account), account)
         assert losses_on(page) == pytest.approx(real, rel=error)
+    type_in(page, account=10**11)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     type_in(page, account=6000)
     assert page.inner_text("[name=size]").endswith("The nearest size traded is 5,000 USD.")
     assert not re.search(r"\d", "".join(page.locator("table output").all_inner_texts()))

@@ -277,7 +277,7 @@ def _real_spreads(run: Summary, folder: str, bars: Sequence[str]) -> Step:
             "Real spreads",
             f"{paid}, and breaks even at {1 + test.net_money / max(spreads, 0.01):,.1f} times "
             "that. Put your broker's in a file, as spread_points under a table for each symbol, "
-            f"such as [symbols.{run.contract.symbol}.costs].",
+            f'such as [symbols."{run.contract.symbol}".costs].',
             evaluate("--config", "COSTS.toml"),
         )
     paid = f"The test paid a spread of {test.mean_spread_points:,.1f} points"

@@ -40,9 +40,7 @@ def what_trades_next(summary: Summary) -> str:
     last, rules, largest = summary.folds[-1], summary.rules, max(sizes(summary)[:-1])
     opening = f"From {last.first_day} the EA"
     if not last.mean_lots and last.trust:
-        return (
-            f"{opening} is flat, and will not trade: it never asks for as much as one lot step."
-        )
+        return f"{opening} is flat, and will not trade: it never asks for as much as one lot step."
     if not last.mean_lots:
         return (
             f"{opening} is flat, and will not trade: on all the bars so far, no signal is sure "

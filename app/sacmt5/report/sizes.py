@@ -75,11 +75,7 @@ def other_outcomes(result: BacktestResult, bands: Sequence[Bands]) -> Iterator[O
     backtests, rules = [symbol.backtest for symbol in result.symbols], result.markets[0].rules
     lots = float(max(market.wanted_lots[0] for market in result.markets))
     for size in sizes_to_try(rules, middle_steps(result)):
-        resized = (
-            {"max_lots": size * lots}
-            if rules.max_lots
-            else {"deposit": size * rules.deposit}
-        )
+        resized = {"max_lots": size * lots} if rules.max_lots else {"deposit": size * rules.deposit}
         markets = [without_halts(market.with_rules(**resized)) for market in result.markets]
         legs = [
             Leg(market, own.policy(market, one.test.start), one.test)

@@ -48,17 +48,18 @@ def trading_charts(result: BacktestResult, folds: Sequence[FoldSummary]) -> dict
     costs = signed_bars(totals)
     parts = zip(("gross", *CHARGES, "net"), totals, strict=True)
     names = [f"{name.capitalize()} {total:+z,.2f} " for name, total in parts]
-    return charts | {
-        "drawdown": _drawdown(result),
-        "symbol": _symbol_profit(),
-        "positions": _positions(),
-        "hours": Chart(
+    if len(by_hour) > 1:
+        charts["hours"] = Chart(
             title="Net profit by hour",
             caption="The day turns at 17:00 New York. Swap is booked in its last hour.",
             x=by_hour.index.tolist(),
             traces=[signed_bars(by_hour)],
             layout={"xaxis": axis("Hour, New York + 7 h", dtick=3), "yaxis": axis(money)},
-        ),
+        )
+    return charts | {
+        "drawdown": _drawdown(result),
+        "symbol": _symbol_profit(),
+        "positions": _positions(),
         "weekdays": Chart(
             title="Net profit by weekday",
             x=[calendar.day_abbr[day] for day in by_weekday.index],

@@ -90,8 +90,8 @@ function showRisk(form, times) {
   const years = yearsOf(books.days, tape.account.block_starts), net = books.days.reduce((sum, day) => sum + day.net, 0);
   const worst = books.days.reduce((a, b) => (b.loss > a.loss ? b : a));
   const ofAccount = (percentage) => (asked.account * percentage) / 100;
-  const amount = (value, sign) => `${written(value, 2, sign)} ${tape.currency} (${written((100 * value) / asked.account, 1, sign)}%)`;
-  const lost = (value) => (value >= asked.account ? `${written(value, 2)} ${tape.currency} (the whole account)` : amount(value));
+  const amount = (value, sign) => `${written(value, 2, sign)}\u00a0${tape.currency} (${written((100 * value) / asked.account, 1, sign)}%)`;
+  const lost = (value) => (value >= asked.account ? `${written(value, 2)}\u00a0${tape.currency} (the whole account)` : amount(value));
   const breach = breachChance(books.days, ofAccount(asked.limit));
   const variance = books.days.reduce((sum, day) => sum + (day.net - net / books.days.length) ** 2, 0) / books.days.length;
   fields.net.value = amount(net, "exceptZero");

@@ -71,9 +71,10 @@ const timeline = {
       const byBar = this.finer(trace.meta);
       if (byBar) hoverformat = "%a %Y-%m-%d %H:%M";
       const points = byBar ?? { x: x.slice(start, end).map((date) => `${date} 23:59`), y: y.slice(start, end) };
-      if (chart.rebased && start && points.x.length) {
+      // From the day before's value, or one day alone would have no line.
+      if ((chart.rebased || !byBar) && start && points.x.length) {
         points.x = [from, ...points.x];
-        points.y = [0, ...points.y.map((value) => value - y[start - 1])];
+        points.y = [y[start - 1], ...points.y].map((value) => value - (chart.rebased ? y[start - 1] : 0));
       }
       return { ...trace, ...points, line: { ...trace.line, ...points.line } };
     };
