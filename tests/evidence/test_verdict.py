@@ -27,7 +27,7 @@ RANDOM_SIDES = np.random.default_rng(0).choice([-10, 10], len(BARS))
 def test_a_real_edge_is_found_and_stressed():
     judgement, text = judged(informed_steps(), members=[replay(informed_steps()), lambda *_: 0])
     assert (judgement.verdict, len(judgement.warnings)) == ("edge", 1)
-    assert "hardly ever gives a Sharpe ratio over 3" in judgement.warnings[0]
+    assert "hardly ever give a Sharpe ratio over 3" in judgement.warnings[0]
     # 1.96 / sqrt(1.5 years)
     assert "could have been shown is about 1.6" in text
     test, stress = judgement.test, judgement.stress

@@ -8,9 +8,8 @@ from sacmt5.market.dips import dipped_hours
 from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.features import NAMES
 from sacmt5.market.simulated import no_signal, simulate_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.settings import DEFAULTS
-from tests.markets import market_of, with_dip
+from tests.markets import experiment_of, market_of, with_dip
 
 BARS = simulate_bars(no_signal, years=3).bars
 
@@ -37,10 +36,10 @@ def test_hours_of_steady_drift_are_no_dip():
 
 def test_only_the_learning_bars_choose_the_hours():
     dipped = with_dip(BARS, 40, (0, 1, 2))
-    market = set_up(History(symbol="EURUSD", bars=dipped), DEFAULTS).market
+    market = experiment_of(History(symbol="EURUSD", bars=dipped), DEFAULTS).markets[0]
     assert set(market.bars.hour[market.frozen]) == {0, 1, 2}
 
     late = np.arange(len(BARS)) > len(BARS) * 2 / 3
     prices = {n: np.where(late, getattr(dipped, n), getattr(BARS, n)) for n in ("open", "close")}
     only_in_the_test = History(symbol="EURUSD", bars=replace(BARS, **prices))
-    assert set_up(only_in_the_test, DEFAULTS).market.guarded_hours == (0, 1)
+    assert experiment_of(only_in_the_test, DEFAULTS).markets[0].guarded_hours == (0, 1)

@@ -7,10 +7,9 @@ import pytest
 from sacmt5.history.load import History
 from sacmt5.market.folds import first_days, first_test_bar
 from sacmt5.market.simulated import no_signal, simulate_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.runs.split import held_back
 from sacmt5.steps.settings import DEFAULTS, load_settings
-from tests.markets import with_dip
+from tests.markets import experiment_of, with_dip
 
 
 def weekdays(years):
@@ -50,9 +49,11 @@ def test_a_short_history_has_one_split_and_more_months_move_no_fold():
     ],
 )
 def test_one_split_tests_the_last_third(settings):
-    experiment = set_up(History(symbol="EURUSD", bars=simulate_bars(years=2.5).bars), settings)
-    assert len(experiment.first_days) == 2
-    assert 0 <= len(experiment.test) - 15_600 / 3 < 24
+    experiment = experiment_of(
+        History(symbol="EURUSD", bars=simulate_bars(years=2.5).bars), settings
+    )
+    assert len(experiment.fold_days) == 2
+    assert 0 <= len(experiment.tests[0]) - 15_600 / 3 < 24
 
 
 def test_a_dip_that_begins_later_is_guarded_once_a_fold_has_learned_it():
@@ -62,7 +63,9 @@ def test_a_dip_that_begins_later_is_guarded_once_a_fold_has_learned_it():
         name: np.where(later, getattr(dipped, name), getattr(plain, name))
         for name in ("open", "low", "close")
     }
-    market = set_up(History(symbol="EURUSD", bars=replace(plain, **prices)), DEFAULTS).market
+    market = experiment_of(
+        History(symbol="EURUSD", bars=replace(plain, **prices)), DEFAULTS
+    ).markets[0]
     assert (market.guarded_hours, market.later_guards) == (
         (0, 1),
         ((date(2017, 1, 5), (0, 1, 23)),),

@@ -230,7 +230,6 @@ def test_the_books_equal_the_cash_from_buying_at_the_ask_and_selling_at_the_bid(
 def test_no_rule_ever_makes_a_position_larger_than_the_target(seed, max_steps, loss_limits):
     targets = np.random.default_rng(seed).integers(-max_steps, max_steps + 1, len(BARS))
     rules = Rules(
-        max_lots=0.1,
         max_lots=max_steps / 100,
         stop_loss_percent=0.1,
         stop_pause_hours=3,

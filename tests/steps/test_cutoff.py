@@ -9,8 +9,8 @@ import pytest
 from sacmt5.errors import UserError
 from sacmt5.history.load import History
 from sacmt5.market.simulated import simulate_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.settings import load_settings
+from tests.markets import experiment_of
 
 REFERENCE = Path(__file__).parents[2] / "models" / "reference"
 NEW = History(symbol="EURUSD", bars=simulate_bars(years=0.6).bars)
@@ -23,7 +23,7 @@ def old(request, tmp_path):
     """The old history, its experiment, and the config.toml that a release wrote for it."""
     release, left_out = request.param
     history = History(symbol="EURUSD", bars=NEW.bars[: USED + left_out])
-    experiment = set_up(history, load_settings(to_date=TO_DATE))
+    experiment = experiment_of(history, load_settings(to_date=TO_DATE))
     settings = experiment.settings
     if release == "0.1.0":
         settings = settings.model_copy(update={"cutoff": None, "money_currency": None})
@@ -38,29 +38,34 @@ def old(request, tmp_path):
 
 def test_the_same_bars_repeat_the_run_and_newer_ones_are_learned(old):
     history, experiment, config = old
-    assert set_up(history, load_settings(config=config)).fingerprint == experiment.fingerprint
-    retrained = set_up(NEW, load_settings(config=config))
-    assert (len(retrained.market.bars), retrained.settings.to_date) == (len(NEW.bars), None)
+    assert (
+        experiment_of(history, load_settings(config=config)).fingerprint == experiment.fingerprint
+    )
+    retrained = experiment_of(NEW, load_settings(config=config))
+    assert (len(retrained.markets[0].bars), retrained.settings.to_date) == (len(NEW.bars), None)
     assert "pass --to 2015-06-02" in retrained.notes[0]
 
 
 def test_a_date_that_the_user_gave_holds(old):
     _, _, config = old
-    assert set_up(NEW, load_settings(config=config, to_date=TO_DATE)).test.stop == USED
+    assert experiment_of(NEW, load_settings(config=config, to_date=TO_DATE)).tests[0].stop == USED
 
     mine = config.with_name("mine.toml")
     mine.write_text("to_date = 2015-06-02")
-    assert set_up(NEW, load_settings(config=mine)).test.stop == USED
+    assert experiment_of(NEW, load_settings(config=mine)).tests[0].stop == USED
 
     config.write_text(config.read_text().replace("2015-06-02", "2015-06-16", 1))
-    assert set_up(NEW, load_settings(config=config)).test.stop == USED + 240
+    assert experiment_of(NEW, load_settings(config=config)).tests[0].stop == USED + 240
 
 
 def test_a_runs_dollars_are_not_taken_for_euros(old):
     _, _, config = old
     euros = {"account_currency": "EUR"}
     with pytest.raises(UserError, match="are in USD, and this account is in EUR"):
-        set_up(NEW, load_settings(config=config, contract=euros))
+        experiment_of(NEW, load_settings(config=config, contract=euros))
     as_advised = config.read_text().replace('money_currency = "USD"', "")
     config.write_text(f'money_currency = "EUR"\n{as_advised}')
-    assert set_up(NEW, load_settings(config=config, contract=euros)).market.rules.deposit == 10_000
+    assert (
+        experiment_of(NEW, load_settings(config=config, contract=euros)).markets[0].rules.deposit
+        == 10_000
+    )

@@ -16,13 +16,13 @@ from sacmt5.evidence.ledger import count_try
 from sacmt5.files import new_folder, require_unused
 from sacmt5.history.clock import parse_clock
 from sacmt5.history.load import History, load_history, write_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.evaluate.inherited import inherit
 from sacmt5.steps.export import export_run
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import load_settings
 from tests.command import sacmt5
+from tests.markets import experiment_of
 
 PRICES = ("open", "high", "low", "close")
 SHORT_SWAP = "swap_short_points_per_night"
@@ -107,8 +107,8 @@ def test_a_runs_own_test_again_is_a_try_only_at_lower_costs(
     run_with, trained_run, trained_bars_file, tmp_path
 ):
     run, history, summary = run_with(), load_history(trained_bars_file), trained_run.summary
-    experiment = set_up(history, load_settings(config=run / "config.toml"))
-    count_try(experiment.market, experiment.test, summary.models_sha256)
+    experiment = experiment_of(history, load_settings(config=run / "config.toml"))
+    count_try(experiment.markets, experiment.tests, summary.models_sha256)
     next_day = summary.tested.first.date() + timedelta(days=1)
 
     def tries(name, **changes):

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from benchmarks.harness import history_of
 from benchmarks.ideas import RIGHT, TRIPLE, USELESS
 from benchmarks.markets import planted
-from sacmt5.agent.training_set import prepare
+from sacmt5.agent.training_set import TrainingSets
 from sacmt5.cli.main import app
 from sacmt5.errors import UserError
 from sacmt5.evidence.summary import MATTERS_FROM
@@ -20,19 +20,18 @@ from sacmt5.history.load import History, load_history, write_bars
 from sacmt5.inputs.ideas import named
 from sacmt5.market.features import NAMES, feature_names, observed, row_features
 from sacmt5.market.simulated import no_signal, simulate_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.library import ENVIRONMENT
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import DEFAULTS, load_settings
-from tests.markets import changed_from, with_dip
+from tests.markets import changed_from, experiment_of, with_dip
 from tests.test_docs import blocks, commands
 
 BARS = simulate_bars(no_signal, years=1).bars
 
 
-def experiment_of(features, bars=BARS, **changes):
-    return set_up(
+def with_features_of(features, bars=BARS, **changes):
+    return experiment_of(
         History(symbol="EURUSD", bars=bars), DEFAULTS.changed(features=features, **changes)
     )
 
@@ -76,14 +75,17 @@ def test_evaluate_needs_the_features_no_more(worked_ideas, tmp_path):
 
 def test_the_pages_fault_is_the_one_that_is_given():
     with pytest.raises(UserError) as error:
-        experiment_of({"rsi": "rsii(close, 14)"})
+        with_features_of({"rsi": "rsii(close, 14)"})
     assert [f"Error: {error.value}\n"] == blocks("docs/ideas.md", "text")
 
 
 def test_the_right_feature_matters_and_useless_ones_do_not():
     settings = DEFAULTS.changed(features=dict([*USELESS.items()][::4]) | RIGHT)
-    market = set_up(history_of(planted.simulate(TRIPLE, seed=0, years=3)), settings).market
-    found = prepare(market, len(market.bars), settings.agent).ideas
+    market = experiment_of(history_of(planted.simulate(TRIPLE, seed=0, years=3)), settings).markets[
+        0
+    ]
+    day = market.decision_days[-1].item()
+    found = TrainingSets([market], [day], settings.agent).until(day).ideas
     assert [name for name, idea in found.items() if idea.evidence >= MATTERS_FROM] == [*RIGHT]
 
 
@@ -91,7 +93,7 @@ def test_the_right_feature_matters_and_useless_ones_do_not():
 def test_a_feature_sees_the_rollovers_dip_only_with_the_guard_off(guard):
     wick = {"wick": "sma(min(open, close) - low + abs(close - open), 5)"}
     clean, dipped = (
-        experiment_of(wick, bars, rules={"rollover_guard": guard}).market.inputs.features
+        with_features_of(wick, bars, rules={"rollover_guard": guard}).markets[0].inputs.features
         for bars in (BARS, with_dip(BARS))
     )
     assert (clean == dipped) == guard
@@ -99,14 +101,16 @@ def test_a_feature_sees_the_rollovers_dip_only_with_the_guard_off(guard):
 
 def test_scaling_is_fitted_on_the_learning_bars_and_keeps_a_meaningful_zero():
     texts = {"level": "close", "change": "close - lag(close, 50)", "stuck": "EURUSD.close / 0"}
-    experiment = experiment_of(texts)
-    level, change, _ = experiment.market.inputs.features
-    learned = BARS.close[experiment.market.first_bar : experiment.test.start]
-    assert (level.centre, level.scale) == pytest.approx((learned.mean(), learned.std()), rel=0.02)
-    assert change.centre == 0
+    experiment = with_features_of(texts)
+    level, change, _ = experiment.markets[0].inputs.features
+    learned = BARS.close[experiment.markets[0].first_bar : experiment.tests[0].start]
+    assert (*level.centres, *level.scales) == pytest.approx(
+        (learned.mean(), learned.std()), rel=0.02
+    )
+    assert change.centres[0] == 0
     assert sum("has no scale" in note for note in experiment.notes) == 1
-    later = experiment_of(texts, changed_from(BARS, experiment.test.start, 1.2))
-    assert later.market.inputs.features == experiment.market.inputs.features
+    later = with_features_of(texts, changed_from(BARS, experiment.tests[0].start, 1.2))
+    assert later.markets[0].inputs.features == experiment.markets[0].inputs.features
 
 
 def test_the_environment_observes_what_the_exported_graph_works_out():
@@ -138,7 +142,7 @@ def test_the_environment_observes_what_the_exported_graph_works_out():
 )
 def test_what_cannot_be_trained_is_refused(features, changes, advice):
     with pytest.raises(UserError, match=advice):
-        experiment_of(features, **changes)
+        with_features_of(features, **changes)
 
 
 def test_the_option_is_split_at_its_first_equals_sign():

@@ -11,9 +11,9 @@ from sacmt5.history.clock import parse_clock
 from sacmt5.history.load import History
 from sacmt5.history.raw import RawHistory
 from sacmt5.inputs.spec import CLOSE
-from sacmt5.runs.experiment import as_history, set_up
 from sacmt5.steps.settings import DEFAULTS
 from tests.history.files import PRICES, in_zone, longer, market, save
+from tests.markets import experiment_of, windows_at
 
 WEEKS = 20
 TRADED = market(WEEKS)
@@ -35,14 +35,14 @@ def experiment(tmp_path):
     def with_other(other, traded=TRADED, name="GBPUSD.csv", **changes):
         settings = DEFAULTS.changed(**changes)
         files = [save(other, tmp_path, name)] if other is not None else []
-        return set_up(as_history(save(traded, tmp_path), settings, others=files), settings)
+        return experiment_of(save(traded, tmp_path), settings, others=files)
 
     return with_other
 
 
 def last_rows(experiment):
-    bars = np.arange(len(experiment.market.bars))[-600::7]
-    return experiment.market.rows.many(bars, 0, 1)
+    bars = np.arange(len(experiment.markets[0].bars))[-600::7]
+    return experiment.markets[0].rows.many(bars, 0, 1)
 
 
 @pytest.mark.parametrize("timeframe", ["H1", "H4"])
@@ -66,18 +66,18 @@ def test_the_two_symbols_moves_settle_a_summer_time_that_was_misread(
         return raw.clock or parse_clock("EU+2" if raw.symbol == "GBPUSD" else "NY+7")
 
     monkeypatch.setattr(RawHistory, "_clock", misread)
-    bars = experiment(other, clock=given).market.other_bars["GBPUSD", "H1"]
+    bars = experiment(other, clock=given).markets[0].other_bars["GBPUSD", "H1"]
     np.testing.assert_array_equal(bars.time, OTHER["time"][:-1])
 
 
 def test_no_later_bar_of_it_changes_a_row_or_reaches_the_learning_market(experiment):
-    whole = experiment(OTHER).market
+    whole = experiment(OTHER).markets[0]
     bar = len(whole.bars) - 30
     is_later = OTHER["time"] >= whole.bars.time[bar]
     changed = OTHER.assign(
         **{price: OTHER[price].mask(is_later, OTHER[price] + 0.002) for price in PRICES}
     )
-    rows = experiment(changed).market.rows
+    rows = experiment(changed).markets[0].rows
     np.testing.assert_array_equal(rows.at(bar, 0, 1), whole.rows.at(bar, 0, 1))
     assert (rows.at(bar + 1, 0, 1) != whole.rows.at(bar + 1, 0, 1)).any()
     assert windows_at(whole.rows, np.array([bar]))["GBPUSD", "H1"][0, CLOSE, -1] == np.float32(
@@ -90,8 +90,8 @@ def test_no_later_bar_of_it_changes_a_row_or_reaches_the_learning_market(experim
 
 def test_only_the_shared_dates_are_used_and_the_run_says_so(experiment):
     found = experiment(OTHER[240:-120])
-    assert len(found.market.bars) == len(TRADED) - 360
-    assert str(found.market.inputs.first_day) == "2023-01-17"
+    assert len(found.markets[0].bars) == len(TRADED) - 360
+    assert str(found.markets[0].inputs.first_day) == "2023-01-17"
     assert any("360 EURUSD bars outside those were left out" in note for note in found.notes)
     assert found.settings.with_symbols == ("GBPUSD",)
     assert found.training_key != experiment(related(seed=2)[240:-120]).training_key
@@ -129,7 +129,7 @@ def test_unfit_bars_are_refused(experiment, other, options, message):
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"--with .*DXY\.csv"):
-        as_history(save(TRADED, tmp_path), DEFAULTS, others=[tmp_path / "DXY.csv"])
+        experiment_of(save(TRADED, tmp_path), DEFAULTS, others=[tmp_path / "DXY.csv"])
 
 
 def test_days_that_close_after_the_traded_ones_are_refused(experiment):
@@ -152,13 +152,13 @@ def test_a_clock_that_the_bars_cannot_show_is_asked_for(experiment):
     with pytest.raises(UserError, match="with_clocks"):
         experiment(coin, name="TOKEN.csv")
     for named in ({"with_clocks": {"TOKEN": "UTC"}}, {"clock": "NY+7"}):
-        found = experiment(coin, name="TOKEN.csv", **named).market
+        found = experiment(coin, name="TOKEN.csv", **named).markets[0]
         assert found.inputs.weekend_symbols == ("TOKEN",)
         assert found.other_bars["TOKEN", "H1"].hour[0] == (0 if "clock" in named else 2)
 
 
 def test_histories_need_no_files(tmp_path):
-    traded = as_history(save(TRADED, tmp_path), DEFAULTS)
+    traded = save(TRADED, tmp_path)
     bars = replace(traded.bars, **{price: OTHER[price].to_numpy() for price in PRICES})
-    history = as_history(traded, DEFAULTS, others=[History(symbol="GBPUSD", bars=bars)])
-    assert set_up(history, DEFAULTS).market.inputs.others == ("GBPUSD",)
+    others = [History(symbol="GBPUSD", bars=bars)]
+    assert experiment_of(traded, others=others).markets[0].inputs.others == ("GBPUSD",)

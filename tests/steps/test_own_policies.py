@@ -16,7 +16,6 @@ from sacmt5.history.timeframes import TIMEFRAMES
 from sacmt5.market.features import NAMES
 from sacmt5.market.policies import BandPolicy
 from sacmt5.market.simulated import simulate_bars
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.export import export_run
 from sacmt5.steps.library import ENVIRONMENT, judge_policy, stamp_model
@@ -24,6 +23,7 @@ from sacmt5.steps.run_folder import TREE
 from sacmt5.steps.settings import load_settings
 from sacmt5.steps.train import train
 from tests.export.user_models import linear_model
+from tests.markets import experiment_of
 
 
 def mornings_rise_and_moves_fade(past, hour):
@@ -68,7 +68,7 @@ def test_a_rule_holds_its_value_in_whole_steps_and_never_trades_in_the_rollover(
     assert held[by_day].tolist() == expected[by_day].tolist()
     assert (held.diff().dropna()[lambda moves: moves.index.hour < 2] == 0).all()
 
-    market = set_up(HISTORY, load_settings(policy=rule)).market
+    market = experiment_of(HISTORY, load_settings(policy=rule)).markets[0]
     midnight = first + int(np.argmax(BARS.hour[first:] == 0))
     assert run.models().actor(market.rows.at(midnight, 4, 10))[0] == pytest.approx(0.4)
     assert isinstance(
@@ -144,10 +144,10 @@ def test_the_deepest_rule_that_is_allowed_exports(tmp_path):
 
 
 def test_a_rules_test_starts_only_once_its_longest_window_is_full():
-    experiment = set_up(HISTORY, load_settings(policy="close > sma(D1.close, 120)"))
-    assert 120 * 24 <= experiment.market.first_bar < experiment.test.start < 140 * 24
+    experiment = experiment_of(HISTORY, load_settings(policy="close > sma(D1.close, 120)"))
+    assert 120 * 24 <= experiment.markets[0].first_bar < experiment.tests[0].start < 140 * 24
     with pytest.raises(UserError, match="The longest window takes 3,744 of these 3,744 bars"):
-        set_up(HISTORY, load_settings(policy="close > sma(D1.close, 200)"))
+        experiment_of(HISTORY, load_settings(policy="close > sma(D1.close, 200)"))
 
 
 WEIGHTS = np.zeros(len(NAMES) + 6, np.float32)
@@ -215,8 +215,8 @@ def test_a_model_keeps_its_environments_features_and_their_scaling(timeframe, tm
 
 
 def first_test_time(path, history=HISTORY, **settings):
-    experiment = set_up(history, load_settings(policy=path, **settings))
-    return history.bars.time[experiment.test.start]
+    experiment = experiment_of(history, load_settings(policy=path, **settings))
+    return history.bars.time[experiment.tests[0].start]
 
 
 def test_a_model_with_no_stamp_is_tested_after_every_environment_made_here(tmp_path):

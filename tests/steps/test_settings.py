@@ -4,9 +4,8 @@ import pytest
 
 from sacmt5.errors import UserError
 from sacmt5.history.load import load_history
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.settings import Settings, load_settings
-from tests.markets import EURUSD
+from tests.markets import EURUSD, experiment_of
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -57,6 +56,6 @@ def test_an_old_runs_config_does_not_pin_the_old_swap_or_hide_new_bars(
     pulled = EURUSD.model_copy(update={"swap_long_points_per_night": -9.0})
     history = replace(load_history(trained_bars_file), known_contract=pulled)
     settings = load_settings(config=trained_run.folder / "config.toml", to_date="2016-12-29")
-    experiment = set_up(history, settings)
-    assert experiment.market.costs.swap_long_points_per_night == -9
+    experiment = experiment_of(history, settings)
+    assert experiment.markets[0].costs.swap_long_points_per_night == -9
     assert "The 24 bars after 2016-12-29 were left out." in experiment.notes

@@ -11,11 +11,11 @@ from sacmt5.errors import UserError
 from sacmt5.history.clock import parse_clock
 from sacmt5.history.history import History
 from sacmt5.history.timeframes import TIMEFRAMES
-from sacmt5.runs.experiment import set_up
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.settings import DEFAULTS, load_settings
 from sacmt5.steps.train import train
 from tests.history.files import PRICES, in_zone, loaded, market, save
+from tests.markets import experiment_of
 
 SMALL = load_settings("quick", agent={"shrink": False}, costs={"spread_points": 4})
 
@@ -44,12 +44,12 @@ def doubled_from(bars, first):
 @pytest.mark.parametrize("name", TIMEFRAMES)
 def test_no_later_bar_of_any_feed_is_in_an_earlier_row(name, tmp_path):
     history = bars_of(name, tmp_path)
-    before = set_up(history, DEFAULTS).market
+    before = experiment_of(history, DEFAULTS).markets[0]
     last = len(before.bars) - 1
     for cut in np.random.default_rng(0).integers(before.first_bar, last, 4):
         today = np.searchsorted(history.days.time, before.dates[cut])
         bars, days = doubled_from(history.bars, cut), doubled_from(history.days, today)
-        after = set_up(replace(history, bars=bars, days=days), DEFAULTS).market
+        after = experiment_of(replace(history, bars=bars, days=days), DEFAULTS).markets[0]
         for bar in range(max(cut - 30, before.first_bar), cut + 1):
             np.testing.assert_array_equal(after.rows.at(bar, 0, 1), before.rows.at(bar, 0, 1))
         assert (after.rows.at(last, 0, 1) != before.rows.at(last, 0, 1)).any()
@@ -92,7 +92,7 @@ def test_a_run_is_evaluated_on_its_own_timeframe_alone(daily_run, tmp_path):
 def test_the_weekend_rule_is_refused_on_bars_that_cannot_test_it(tmp_path):
     history = History(symbol="EURUSD", bars=loaded(market(160), tmp_path).bars)
     with pytest.raises(UserError, match="which H4 bars can't test"):
-        set_up(history, DEFAULTS.changed(timeframe="H4", rules={"flat_over_weekend": True}))
+        experiment_of(history, DEFAULTS.changed(timeframe="H4", rules={"flat_over_weekend": True}))
 
 
 def test_evaluate_says_where_its_days_fall_short_of_the_eas(daily_run, tmp_path):
@@ -109,4 +109,4 @@ def test_evaluate_says_where_its_days_fall_short_of_the_eas(daily_run, tmp_path)
 def test_a_history_that_the_warm_up_would_use_up_is_refused(tmp_path):
     history = loaded(market(2, step="5min")[:1600], tmp_path, timeframe="M5", clock="UTC")
     with pytest.raises(UserError, match=r"too few: training needs at least 2,868"):
-        set_up(history, DEFAULTS)
+        experiment_of(history, DEFAULTS)

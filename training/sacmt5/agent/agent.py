@@ -61,7 +61,7 @@ class Agent:
         return self.answer_and_plan(rows)[:-1]
 
     def answer_and_plan(self, rows: Tensor) -> list[Tensor]:
-        """By the first row's fold and symbol. The plan is all that the actor makes of the market."""
+        """By the first row's fold and symbol. The plan is all the actor makes of the market."""
         parts = self.inputs.split(rows)
         fold = self.folds[0]
         if self.first_days:

@@ -33,8 +33,8 @@ class Problem:
     """Shape (members, sizes, terms)."""
     inflation: Singles
     """For each term, the variance of a sum over the symbols, against their being independent."""
-    repetition: Singles
-    """For each term, how many times over the symbols' own tests repeat each other."""
+    likeness: Singles
+    """Shape (terms, symbols, symbols): the correlation of the symbols' moments by luck."""
 
     def solve(self) -> tuple[Singles, Singles]:
         """Posterior mean effects, (SLOTS, members, symbols, terms), and each slot's chance."""
@@ -55,7 +55,7 @@ class Problem:
         sorts = [(log_prior + log_factor, effect)]
         if (symbols := moments.shape[1]) > 1:
             log_factor, effect = self._apart.posterior(moments)
-            log_factor_of_some, included = self._on_some(log_factor)
+            log_factor_of_some, included = self._on_some(log_factor, self._repetition(moments))
             log_all, log_one, log_some = np.log(SORTS / np.array([1, symbols, 1]), dtype=np.float32)
             sorts = [
                 (sorts[0][0] + log_all, sorts[0][1]),
@@ -73,7 +73,7 @@ class Problem:
         means /= total[:, 0]
         return np.where(np.abs(means) > 1e-12, means, 0), (filled / total).ravel()
 
-    def _on_some(self, log_factor: Singles) -> tuple[Singles, Singles]:
+    def _on_some(self, log_factor: Singles, repetition: Singles) -> tuple[Singles, Singles]:
         """The log Bayes factor of an effect on at least one, and each symbol's chance of it."""
         log_odds = log_factor + np.float32(np.log(SOME_SHARE / (1 - SOME_SHARE)))
         softplus = np.maximum(log_odds, 0) + np.log1p(
@@ -82,7 +82,13 @@ class Problem:
         total = softplus.sum(axis=2, keepdims=True)
         on_any, on_none = -np.expm1(-total), (1 - SOME_SHARE) ** log_factor.shape[2]
         joint = total + np.log(on_any) + np.float32(np.log(on_none / (1 - on_none)))
-        return np.minimum(joint, joint / self.repetition), np.exp(log_odds - softplus) / on_any
+        return np.minimum(joint, joint / repetition), np.exp(log_odds - softplus) / on_any
+
+    def _repetition(self, moments: Singles) -> Singles:
+        """How many times over the symbols' scores z repeat each other: z' likeness z / z'z."""
+        z = (moments / np.sqrt(self.information)).T
+        ratio = np.sum(self.likeness @ z * z, axis=1) / (np.sum(z * z, axis=1) + 1e-12)
+        return np.asarray(ratio.T[:, None, None].clip(1))
 
     @cached_property
     def _pooled(self) -> "_Normal":

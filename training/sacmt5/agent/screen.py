@@ -71,7 +71,7 @@ def fit_screen(basis: Basis, evidence: Evidence, sample: Singles, rho: Floats) -
     left, right, allowed = _candidates(evidence)
     squares, rows = evidence.squares[..., left, right], evidence.rows
     rms = np.sqrt(squares.sum(axis=1) / rows.sum(axis=1, keepdims=True))[:, None] + SMALLEST_RMS
-    correlation, inflation, repetition = _likeness(sample[left] * sample[right], rho)
+    correlation, inflation, likeness = _likeness(sample[left] * sample[right], rho)
     sizes, log_size_prior = effect_sizes(basis, left, right)
     log_term_prior = np.where(allowed, log_prior(basis, left, right), -np.inf)[:, None]
     problem = Problem(
@@ -81,7 +81,7 @@ def fit_screen(basis: Basis, evidence: Evidence, sample: Singles, rho: Floats) -
         sizes=sizes.astype(np.float32),
         log_prior=(log_term_prior + log_size_prior).astype(np.float32),
         inflation=inflation,
-        repetition=repetition,
+        likeness=likeness,
     )
     effects, filled = problem.solve()
     blends, loadings = _factors(effects, correlation)
@@ -127,7 +127,7 @@ def _candidates(evidence: Evidence) -> tuple[Indices, Indices, NDArray[np.bool_]
 
 
 def _likeness(terms: Singles, rho: Floats) -> tuple[Singles, Singles, Singles]:
-    """The terms' correlation, and `Problem`'s inflation and repetition."""
+    """The terms' correlation, and `Problem`'s inflation and likeness."""
     flat = terms.reshape(len(terms), -1)
     gram = flat @ flat.T / flat.shape[1]
     scale = np.sqrt(np.diag(gram)) + SMALLEST_RMS
@@ -135,8 +135,8 @@ def _likeness(terms: Singles, rho: Floats) -> tuple[Singles, Singles, Singles]:
     covariance = terms @ terms.swapaxes(1, 2) * rho.astype(np.float32)
     variance = np.einsum("jss->js", covariance) + 1e-9
     inflation = covariance.sum(axis=(1, 2)) / variance.sum(axis=1)
-    repetition = np.sum(covariance**2 / variance[:, None] / variance[..., None], axis=2).mean(1)
-    return gram / np.outer(scale, scale), inflation.clip(1), repetition.clip(1)
+    likeness = covariance / np.sqrt(variance[:, None] * variance[..., None])
+    return gram / np.outer(scale, scale), inflation.clip(1), likeness
 
 
 def _factors(effects: Singles, correlation: Singles) -> tuple[Floats, Floats]:
