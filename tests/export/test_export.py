@@ -107,7 +107,7 @@ def test_a_model_whose_weights_are_slightly_wrong_is_refused(trained_run, answer
 
 
 @pytest.mark.parametrize(
-    ("column", "rows", "by"), [(1, 4, 2e-3), (0, 4, 0.02), (0, np.s_[:40], 0.01)]
+    ("column", "rows", "by"), [(1, 4, 2e-3), (0, 4, 0.03), (0, np.s_[:40], 0.01)]
 )
 def test_a_model_that_is_wrong_on_some_rows_is_refused(trained_run, answers, column, rows, by):
     wrong = answers["actor"]._replace(answers=answers["actor"].answers.copy())

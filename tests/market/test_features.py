@@ -114,13 +114,16 @@ def test_the_rollover_dip_does_not_mislead_the_features():
 def test_slow_moves_and_the_calendar_match_pandas():
     bars = simulate_bars(no_signal, years=1.3).bars
     seen, time = seen_in(bars), pd.DatetimeIndex(bars.time)
-    closes = bars.to_frame()["close"].resample("D").last().dropna()
-    for days in (12, 250):
-        # Where history is short, the move is from the open of its first whole day.
-        move = closes - closes.shift(days).fillna(closes.iloc[0])
-        expected = np.sign(move.shift()[time.normalize()])
-        found = np.sign(seen.values[:, NAMES.index(f"{days} day move")])
-        np.testing.assert_array_equal(found[WINDOW_BARS:], expected[WINDOW_BARS:])
+    days = (
+        bars.to_frame().resample("D").agg({"high": "max", "low": "min", "close": "last"}).dropna()
+    )
+    before = days["close"].shift()
+    ranges = np.log(np.maximum(days["high"], before) / np.minimum(days["low"], before))
+    scores = np.log(days["close"] / before) / (ranges.rolling(8).mean() / np.sqrt(8 / np.pi))
+    for count in (12, 250):
+        expected = scores.rolling(count).sum().shift()[time.normalize()] / np.sqrt(count)
+        found = seen.values[:, NAMES.index(f"{count} day move")]
+        np.testing.assert_allclose(found[-1500:], expected[-1500:], atol=1e-3)
     days_left = seen.values[WINDOW_BARS:, NAMES.index("days left in the month")] * 9 + 15
     np.testing.assert_allclose(days_left, (time.days_in_month - time.day)[WINDOW_BARS:], atol=1e-5)
     assert set(seen.month_place[WINDOW_BARS:][time.is_month_end[WINDOW_BARS:], 0]) == {30}

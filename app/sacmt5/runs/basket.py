@@ -34,11 +34,12 @@ def read_basket(
     given = [bars] if isinstance(bars, Source) else list(bars)
     sources, notes = list[Path | History](), list[str]()
     for source in given:
-        own, more_notes = (
-            ([source], []) if isinstance(source, History) else symbol_paths(Path(source))
-        )
-        sources += own
-        notes += more_notes
+        if isinstance(source, History):
+            sources.append(source)
+        else:
+            own, more_notes = symbol_paths(Path(source))
+            sources += own
+            notes += more_notes
     require_fit(len(sources), settings, daily)
     histories = [_read(source, settings, daily) for source in sources]
     defaults = [one.at(None).timeframe for one in histories]

@@ -47,6 +47,7 @@ def effect_sizes(
 ) -> tuple[Floats, Floats]:
     """The sizes, for a decision's return, and the log chance of each: shape (sizes, terms)."""
     is_slow = basis.is_slow[left] & (basis.is_slow[right] | (right == 0))
+    is_slow |= basis.hours_a_decision >= 24
     chances = np.where(is_slow[:, None], SLOW_SIZES, QUICK_SIZES).T
     # The same yearly Sharpe ratio is a larger correlation over a longer bar.
     return HOURLY_EFFECTS * np.sqrt(max(basis.hours_a_decision, 1)), np.log(chances)
