@@ -1,15 +1,19 @@
 """One screen and one learner for several symbols."""
 
 import math
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sacmt5.agent import training_set
 from sacmt5.agent.experience import mean_ahead
 from sacmt5.agent.settings import AgentSettings
 from sacmt5.agent.training_set import TrainingSets
+from sacmt5.history.bars import Bars
+from sacmt5.history.timeframes import D1
 from sacmt5.market.costs import Costs
 from sacmt5.market.simulated import fading_move, simulate_bars
 from tests.markets import market_of
@@ -75,3 +79,28 @@ def test_only_a_slow_signal_that_costs_much_to_trade_gets_long_steps():
 
 def test_a_steps_profit_is_the_mean_of_its_decisions():
     assert mean_ahead(np.array([[1.0, 3, 5, 7]]), 2).tolist() == [[2, 4, 6, 3.5]]
+
+
+def test_noise_in_daily_prices_is_not_learned_and_a_weekdays_drift_keeps_its_day():
+    rng, time = np.random.default_rng(0), np.busday_offset("1990-01-01", np.arange(7000))
+    mondays = 0.002 * np.is_busday(time, weekmask="Mon")
+    path = np.exp(np.r_[0, rng.normal(mondays, 0.01).cumsum()] + rng.normal(0, 0.005, 7001))
+    ends = {
+        "high": np.maximum(path[:-1], path[1:]) * 1.004,
+        "low": np.minimum(path[:-1], path[1:]) / 1.004,
+    }
+    bars = Bars(
+        timeframe=D1,
+        time=time.astype("datetime64[s]"),
+        open=path[:-1],
+        close=path[1:],
+        spread_points=np.zeros(7000),
+        **ends,
+    )
+    with_asks, plain = screened(replace(bars, has_asks=True)), screened(bars)
+    assert "1 day move" in list(with_asks.sources)[:2]
+    assert next(iter(plain.sources)) == "weekday"
+    by_weekday = (
+        pd.Series(plain.forecast.expected[0]).groupby(bars.weekday[plain.decisions.bar]).mean()
+    )
+    assert by_weekday.idxmax() == 0

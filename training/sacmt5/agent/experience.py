@@ -95,7 +95,7 @@ def pack(observation: Observation, profit: Floats, stride: int, capacity: int) -
 def mean_ahead(values: Floats, stride: int) -> Floats:
     """Along the last axis: of each decision's and the next ones', which make one step."""
     sums = np.cumsum(np.pad(values, [(0, 0)] * (values.ndim - 1) + [(1, stride - 1)]), -1, float)
-    return np.asarray(sums[..., stride:] - sums[..., :-stride]) / stride
+    return np.asarray((sums[..., stride:] - sums[..., :-stride]) / stride)
 
 
 def learned_rows(

@@ -13,10 +13,11 @@ from sacmt5.agent.preprocessor import network_inputs
 from sacmt5.agent.screen import Screen
 from sacmt5.agent.sums import Sums
 from sacmt5.backend import Tensor, ops, tf
+from sacmt5.history.timeframes import D1
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.dips import Hours
 from sacmt5.market.feature_history import batches, feature_history, usual_volatility
-from sacmt5.market.features import Features
+from sacmt5.market.features import Features, columns
 from sacmt5.market.market import Market
 
 BARS_AT_ONCE, BARS_A_SUM = 2048, 8192
@@ -32,6 +33,9 @@ class SymbolSet:
         self.usual_volatility = usual_volatility(market, market.first_bar_from(first_day))
         self.features = feature_history(market, self.usual_volatility)
         """At every bar of the market, later ones too. Each row depends on its own past alone."""
+        self._screened = (
+            _a_day_old(self.features, market) if _opens_are_doubtful(market) else self.features
+        )
         self._start_again(market.guarded_hours)
 
     def decisions_before(self, day: date) -> Decisions:
@@ -59,27 +63,44 @@ class SymbolSet:
         return np.asarray(np.nan_to_num(np.sqrt(by_hour) / usual, nan=1), np.float32)
 
     def columns(self, bars: Indices) -> Singles:
-        """The basis's, centred: shape (bars, columns)."""
-        return np.concatenate([_columns(self._basis, seen) for seen in self._seen(bars)])[
-            : len(bars)
-        ]
+        """The basis's, as the screen is shown them: centred, with shape (bars, columns)."""
+        return np.concatenate(
+            [_columns(self._basis, seen) for seen in _seen(self._screened, bars)]
+        )[: len(bars)]
 
     def inputs(self, screen: Screen | None, relative_costs: Singles, bars: Indices) -> Singles:
         """The networks': shape (members, bars, n)."""
         fitted = tf.nest.map_structure(tf.constant, screen) if screen else None, relative_costs
         symbol = np.array(self.market.inputs.symbol_index)
-        inputs = [_inputs(self._basis, *fitted, seen, symbol) for seen in self._seen(bars)]
+        inputs = [
+            _inputs(self._basis, *fitted, seen, symbol) for seen in _seen(self.features, bars)
+        ]
         return np.concatenate(inputs, axis=1)[:, : len(bars)]
-
-    def _seen(self, bars: Indices) -> Iterator[Features]:
-        for batch in batches(bars, BARS_AT_ONCE):
-            yield Features(*(field[batch] for field in self.features))
 
     def _start_again(self, guarded_hours: Hours) -> None:
         """Other guarded hours make other decisions, on the earlier bars too."""
         self._guarded_hours, self.sums = guarded_hours, Sums(self._basis, self._members)
         market = self.market.guarding(guarded_hours)
         self._decisions = decisions(market, self.features, self.usual_volatility)
+
+
+def _opens_are_doubtful(market: Market) -> bool:
+    """A daily bar's open is no price that the EA gets, since it waits for the market to settle."""
+    return market.bars.timeframe == D1 and not market.bars.has_asks
+
+
+def _a_day_old(features: Features, market: Market) -> Features:
+    """With yesterday's prices and today's calendar. No noise is shared with today's open, and a
+    profit that needs that very price could never get an `edge`.
+    """
+    of_prices = [column.is_built_on_prices for column in columns(market.inputs)]
+    older = np.r_[features.values[:1], features.values[:-1]]
+    return features._replace(values=np.where(of_prices, older, features.values))
+
+
+def _seen(features: Features, bars: Indices) -> Iterator[Features]:
+    for batch in batches(bars, BARS_AT_ONCE):
+        yield Features(*(field[batch] for field in features))
 
 
 @tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
@@ -91,5 +112,6 @@ def _columns(basis: Basis, seen: Features) -> Tensor:
 def _inputs(
     basis: Basis, screen: Screen | None, relative_costs: Tensor, seen: Features, symbol: Tensor
 ) -> Tensor:
-    columns = ops.transpose(_columns(basis, seen))
-    return network_inputs(screen, relative_costs, seen, columns, symbol)
+    return network_inputs(
+        screen, relative_costs, seen, ops.transpose(_columns(basis, seen)), symbol
+    )

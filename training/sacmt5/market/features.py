@@ -79,6 +79,10 @@ class Column(NamedTuple):
     """The other symbol whose built-in feature it is."""
     is_users: bool = False
 
+    @property
+    def is_built_on_prices(self) -> bool:
+        return not self.is_users and "close" in (self.expression or "close")
+
 
 def columns(spec: InputSpec) -> list[Column]:
     """The traded symbol's, then each other symbol's, then the user's own."""
