@@ -8,6 +8,7 @@ NAMES = (
     "edge",
     "timeframes",
     "walking",
+    "pooling",
     "ideas",
     "verdicts",
     "false_edges",

@@ -6,7 +6,7 @@ import time
 from benchmarks import kinds
 from benchmarks.harness import FRESH_SEEDS, across_cores, history_of, show, trained
 from benchmarks.markets import planted
-from sacmt5.evidence.baselines import ridge_policy
+from sacmt5.evidence.ridge import ridge_policies
 from sacmt5.market.folds import Fold
 from sacmt5.market.simulator import simulate
 
@@ -36,7 +36,7 @@ def measure(learner, kind, seed, changes=None):
     if learner == "ridge":
         env = peers.environment(market)
         fold = Fold(range(env.market.first_bar, env.end_bar), range(env.end_bar, len(market)))
-        policy = ridge_policy(env.market, env.features, [fold])
+        [policy] = ridge_policies([env.market], [env.features], [[fold]])
         positions = simulate(env.market, policy, range(env.end_bar, len(market)))["position"]
         score = {"seconds": time.perf_counter() - start} | kinds.score(market, positions)
     else:

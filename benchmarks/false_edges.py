@@ -45,15 +45,13 @@ def on_bids(path):
         run = train(folder / path.name, folder / "run")
         first_day = run.summary.tested.first.date()
         real = evaluate(run.folder, path, folder / "real", from_date=first_day).summary
-    full_size = real.rules.max_lots * real.contract.money_per_price_per_lot
-    full_size *= both.filter(like="bid").iloc[-real.tested.bars :].median().median()
     return {
         "pair": path.stem,
         "on the bid": run.summary.verdict,
         "Sharpe": run.summary.test.sharpe,
         "at the ask": real.verdict,
         "real Sharpe": real.test.sharpe,
-        "% a year at full size": 100 * real.test.net_money / full_size / real.test.years,
+        "% a year": 100 * real.test.net_return / real.test.years,
     }
 
 

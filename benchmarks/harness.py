@@ -51,11 +51,11 @@ def scratch():
 
 
 def trained(bars, preset=None, **overrides):
-    """The summary and the test positions of one whole `train`."""
+    """The summary and the test's lots, over their largest, of one whole `train`."""
     with scratch() as folder:
         run = train(bars, folder / "run", load_settings(preset, **overrides))
         positions = pd.read_csv(run.folder / "positions.csv", index_col="time", parse_dates=True)
-    return run.summary, positions["position"]
+    return run.summary, positions["lots"] / (positions["lots"].abs().max() or 1)
 
 
 def history_of(market):

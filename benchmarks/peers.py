@@ -33,9 +33,8 @@ DEFAULT_STEPS = 5000
 
 
 def environment(market, risk_aversion=RISK_AVERSION):
-    return make_environment(
-        history_of(market), load_settings(agent={"risk_aversion": risk_aversion})
-    )
+    settings = load_settings(agent={"risk_aversion": risk_aversion}, rules={"max_lots": 0.1})
+    return make_environment(history_of(market), settings)
 
 
 def tuned_sac(library, env, seed, units=32, **changes):
@@ -46,7 +45,7 @@ def tuned_sac(library, env, seed, units=32, **changes):
 
 def test_positions(env, positions_for):
     """`positions_for` maps many observations at once, so it is asked about every holding."""
-    test, allowed = range(env.end_bar, len(env.features)), env.market.allowed_steps
+    test, allowed = range(env.end_bar, len(env.features)), int(env.market.allowed_steps[0])
     seen = env.features[test.start :]
     wanted = {
         held: np.rint(allowed * positions_for(np.c_[seen, np.full(len(seen), held / allowed)]))

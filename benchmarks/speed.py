@@ -44,13 +44,17 @@ def peer_seconds(library, units, batch_size, updates, bare=False):
 def market_seconds(units, batch_size, updates):
     """The product's own path, with its batch draws and validation, for each of its members."""
     from sacmt5.agent.fit import fit
-    from sacmt5.agent.training_set import prepare
+    from sacmt5.agent.training_set import TrainingSets
+    from sacmt5.runs.basket import read_basket
     from sacmt5.runs.experiment import set_up
 
     changes = {"hidden_units": (units, units), "batch_size": batch_size}
     settings = load_settings(sac=changes | {"updates": updates // 8})
-    experiment = set_up(history_of(kinds.make("revert", FRESH_SEEDS[0])), settings)
-    training_set = prepare(experiment.market, experiment.test.start, settings.agent)
+    experiment = set_up(
+        read_basket(history_of(kinds.make("revert", FRESH_SEEDS[0])), settings), settings
+    )
+    days = experiment.first_days
+    training_set = TrainingSets(experiment.markets, days, settings.agent).until(days[0])
     fit(training_set, settings.sac.model_copy(update={"updates": 100}), seed=0)
     return timeit.timeit(lambda: fit(training_set, settings.sac, seed=0), number=1)
 
@@ -85,7 +89,7 @@ def apart(function, *arguments):
 
 def market_flop(units, batch_size):
     """In one member's update. Forward passes: 2 of the actor and 4 of critics. Backward: 3."""
-    first, rest = 11 * units, units * units + 3 * units
+    first, rest = 13 * units, units * units + 3 * units
     return 2 * batch_size * (6 * (first + rest) + 3 * (first + 2 * rest))
 
 

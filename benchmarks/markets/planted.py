@@ -158,7 +158,7 @@ def main(kinds: dict[str, Kind]) -> None:
     if args.verb == "make":
         write_export(market, args.output)
     else:
-        positions = pd.read_csv(args.positions, index_col="time", parse_dates=True).position
+        positions = pd.read_csv(args.positions, index_col="time", parse_dates=True)["lots"]
         print(json.dumps(score(market, positions)))
 
 

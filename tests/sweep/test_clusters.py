@@ -22,12 +22,15 @@ from sacmt5.cli.main import app
 from sacmt5.errors import UserError
 from sacmt5.history.load import History, write_bars
 from sacmt5.market.simulated import simulate_basket
+from sacmt5.progress import silent
 from sacmt5.runs.basket import read_basket
 from sacmt5.runs.experiment import set_up
 from sacmt5.steps.run_folder import open_run
 from sacmt5.steps.settings import load_settings
+from sacmt5.steps.train import train
 from sacmt5.sweep import run as step
 from sacmt5.sweep import scoring
+from sacmt5.sweep.cluster import executor_at, local_cluster
 from sacmt5.sweep.worker import BLAS_THREADS, FirstFold
 
 TINY = "[agent]\nfolds = 2\n[sac]\nupdates = 100\nbatch_size = 64\nhidden_units = [8]\n"
@@ -188,6 +191,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_trials_of_a_local_sweep(
             )
         assert len(client.nthreads()) == 1
     assert (tmp_path / "out/trials.csv").read_bytes() == (files / "local/trials.csv").read_bytes()
+
+
+def test_a_basket_trained_on_workers_is_the_one_trained_here(files, tmp_path):
+    bars = simulate_basket(symbols=2, years=0.6)
+    basket = [History(symbol=f"SIMULATED{n}", bars=one) for n, one in enumerate(bars)]
+    settings = load_settings(config=files / "tiny.toml", agent={"shrink": False})
+    with local_cluster(1) as address, executor_at(address, silent) as executor:
+        there = train(basket, tmp_path / "there", settings, executor=executor).summary
+        with Client(address, set_as_default=False) as client:
+            assert all(client.run(lambda: "sacmt5.agent.symbol_set" in sys.modules).values())
+    here = train(basket, tmp_path / "here", settings).summary
+    assert here.test.trades
+    assert (there.models_sha256, there.test) == (here.models_sha256, here.test)
 
 
 def test_a_scheduler_that_is_not_there_is_named(history, tmp_path):

@@ -1,5 +1,7 @@
 """The commands that learn and judge. Each imports its work late, so that --help is instant."""
 
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +10,7 @@ import typer
 from sacmt5.cli import options
 from sacmt5.cli.costs_from import with_journal_costs
 from sacmt5.cli.output import console, progress_display
+from sacmt5.progress import Progress
 
 if TYPE_CHECKING:
     from sacmt5.steps.run_folder import Run
@@ -43,6 +46,7 @@ def train(
     daily: options.Daily = None,
     others: options.With = None,
     costs_from: options.CostsFrom = None,
+    scheduler: options.Scheduler = None,
     *,
     overrides: options.Tree,
 ) -> None:
@@ -51,8 +55,16 @@ def train(
 
     overrides = with_journal_costs(costs_from, config, overrides, bars)
     settings = options.settings(preset, config, overrides, *bars)
-    with progress_display() as progress:
-        run = step.train(bars, out, settings, daily=daily, others=others or (), progress=progress)
+    with progress_display() as progress, _executor(scheduler, progress) as executor:
+        run = step.train(
+            bars,
+            out,
+            settings,
+            daily=daily,
+            others=others or (),
+            progress=progress,
+            executor=executor,
+        )
     print_run(run)
 
 
@@ -120,6 +132,17 @@ def export(run: options.RunArgument) -> None:
     with progress_display() as progress:
         exported = export_run(run, progress=progress)
     _print_models(exported)
+
+
+def _executor(scheduler: str | None, progress: Progress) -> AbstractContextManager[Executor | None]:
+    if scheduler is None:
+        return nullcontext()
+    from sacmt5.sweep.run import require_extra
+
+    require_extra("--scheduler")
+    from sacmt5.sweep.cluster import executor_at
+
+    return executor_at(scheduler, progress)
 
 
 def print_run(run: "Run") -> None:

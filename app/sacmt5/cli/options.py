@@ -52,6 +52,9 @@ DayFirst = Annotated[
 CostsFrom = Annotated[
     Path | None, Option(metavar="JOURNAL", help="Charge the costs that an EA's journal shows.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler. Else this machine is used.")
+]
 Command = Callable[..., None]
 
 

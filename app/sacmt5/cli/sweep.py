@@ -27,9 +27,7 @@ def sweep(
     space: Annotated[
         Path | None, Option(metavar="TOML", help="The settings to search, in place of the usual.")
     ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler. Else this machine is used.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Processes on this machine. [default: one a core]")
     ] = None,

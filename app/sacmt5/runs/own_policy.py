@@ -84,6 +84,17 @@ def build_policy(experiment: Experiment, given: Given) -> Candidate:
     return Candidate(policy, features, learned, source, (_note(given, source),))
 
 
+def sizing_bars(experiment: Experiment, candidate: Candidate) -> list[range]:
+    """The tests, and the earlier bars where a rule trades those too: they set its first size."""
+    if experiment.settings.rules.max_lots or (candidate.source and candidate.source.first_day):
+        return experiment.tests
+    each = zip(experiment.markets, experiment.tests, experiment.first_days, strict=True)
+    first_day = experiment.fold_days[0]
+    return [
+        range(one.first_bar, test.stop) if day == first_day else test for one, test, day in each
+    ]
+
+
 def sized_to_the_risk(
     experiment: Experiment, exported: Sequence[Policies], bars: Sequence[range]
 ) -> Portfolio:

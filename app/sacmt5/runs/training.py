@@ -20,6 +20,7 @@ from sacmt5.files import new_folder
 from sacmt5.inputs.spec import EPOCH
 from sacmt5.market.features import Features, with_hours
 from sacmt5.market.market import Market
+from sacmt5.market.portfolio import Spread
 from sacmt5.market.simulated import is_simulated
 from sacmt5.progress import Progress
 from sacmt5.runs.article_tables import write_states
@@ -27,7 +28,7 @@ from sacmt5.runs.experiment import Experiment, period, versions
 from sacmt5.runs.expert import write_expert
 from sacmt5.runs.kept_bars import write_bars
 from sacmt5.runs.learning import describe
-from sacmt5.runs.own_policy import Candidate, build_policy, sized_to_the_risk
+from sacmt5.runs.own_policy import Candidate, build_policy, sized_to_the_risk, sizing_bars
 from sacmt5.runs.results import size_notes, symbol_summaries, with_results, write_results
 from sacmt5.runs.tensorboard_log import write_tensorboard
 from sacmt5.runs.walk import LearnedFold, Walk, checkpoints, walk_forward
@@ -44,6 +45,7 @@ def run_experiment(
     notes: tuple[str, ...],
     continued: Run | None = None,
     search: str | None = None,
+    spread: Spread = map,
 ) -> Run:
     """The folds of the run that is `continued` are kept, and only the later ones are learned."""
     walk, markets, tests = None, experiment.markets, experiment.tests
@@ -51,7 +53,8 @@ def run_experiment(
         progress("Building the policy")
         candidate = build_policy(experiment, experiment.given)
     else:
-        walk = walk_forward(experiment, progress, _earlier_folds(continued) if continued else ())
+        earlier = _earlier_folds(continued) if continued else ()
+        walk = walk_forward(experiment, progress, earlier, spread)
         features = [symbol.features for symbol in walk.training_sets.symbols]
         candidate = Candidate(walk.agent, features, period(markets))
 
@@ -65,16 +68,8 @@ def run_experiment(
             f"{error} The training is saved in {checkpoints()}, and the same command goes on from "
             "it."
         ) from error
-    # A rule trades the learning bars too, and those set its first size.
-    is_rule = candidate.source and not candidate.source.first_day
-    asked = [
-        range(
-            market.first_bar if is_rule and day == experiment.fold_days[0] else test.start,
-            test.stop,
-        )
-        for market, test, day in zip(markets, tests, experiment.first_days, strict=True)
-    ]
-    exported = policies_of(models.actor, markets, asked, progress)
+    asked = tests if walk else sizing_bars(experiment, candidate)
+    exported = policies_of(models.actor, markets, asked, progress, spread)
     markets = walk.markets if walk else sized_to_the_risk(experiment, exported, asked)
     continues = continued.summary.all_models_sha256 if continued else ()
     tries = count_try(markets, tests, models.sha256(), tries, continues, search)

@@ -16,7 +16,14 @@ from sacmt5.agent.wrapper import Wrapper
 from sacmt5.evidence.summary import MATTERS_FROM, FoldSummary, Idea
 from sacmt5.files import home
 from sacmt5.market.bands import Bands
-from sacmt5.market.portfolio import Portfolio, daily_results, days_a_year, fitted_sizes, with_sizes
+from sacmt5.market.portfolio import (
+    Portfolio,
+    Spread,
+    daily_results,
+    days_a_year,
+    fitted_sizes,
+    with_sizes,
+)
 from sacmt5.market.sizing import Size
 from sacmt5.progress import Progress
 from sacmt5.runs.experiment import Experiment
@@ -80,12 +87,15 @@ def wrapper_of(experiment: Experiment) -> Wrapper:
 
 
 def walk_forward(
-    experiment: Experiment, progress: Progress, earlier: Sequence[LearnedFold] = ()
+    experiment: Experiment,
+    progress: Progress,
+    earlier: Sequence[LearnedFold] = (),
+    spread: Spread = map,
 ) -> Walk:
     """The `earlier` folds are an older run's, and stay as they are."""
     settings, days = experiment.settings, experiment.fold_days
     progress("Working out the features")
-    training_sets = TrainingSets(experiment.markets, experiment.first_days, settings.agent)
+    training_sets = TrainingSets(experiment.markets, experiment.first_days, settings.agent, spread)
     folds, curves = [*earlier], Curves()
     for index in range(len(earlier), len(days)):
         told = partial(_tell, progress, f"Fold {index + 1} of {len(days)}")

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from datetime import datetime
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def train(
     daily: Path | None = None,
     others: Sequence[Path | str | History] = (),
     progress: Progress = silent,
+    executor: Executor | None = None,
     tries: int = 1,
     search: str | None = None,
     notes: tuple[str, ...] = (),
@@ -35,7 +37,8 @@ def train(
     `daily` is a D1 file to check the bars against, and `others` are the bars of symbols that are
     only inputs. If you chose these settings from several, give their number as `tries`: the verdict
     allows for it. Runs that share those tries count them once, if you name them one `search`.
-    `notes` are added to the report.
+    `notes` are added to the report. An `executor`, such as a Dask client's, is given each symbol's
+    features and the test of its folds.
     """
     if out is not None:
         require_unused(Path(out))
@@ -47,7 +50,13 @@ def train(
     from sacmt5.runs.training import run_experiment  # Late, so that bad input is refused at once.
 
     return run_experiment(
-        experiment, folder, progress=progress, tries=tries, search=search, notes=notes
+        experiment,
+        folder,
+        progress=progress,
+        tries=tries,
+        search=search,
+        notes=notes,
+        spread=executor.map if executor else map,
     )
 
 

@@ -1,4 +1,4 @@
-"""Dask's part: a cluster, and trials run on it batch by batch."""
+"""Dask's part: a cluster, and trials, or a training's symbols, run on it."""
 
 # mypy: allow-untyped-calls
 
@@ -6,24 +6,25 @@ import logging
 import os
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import dask.config
 import psutil
 from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, LocalCluster, Worker, as_completed
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from sacmt5.errors import UserError
 from sacmt5.progress import Progress
+from sacmt5.runs.experiment import versions
 from sacmt5.sweep.folder import SweepFolder
 from sacmt5.sweep.search import Search
 from sacmt5.sweep.trial import Trial
-from sacmt5.sweep.worker import BLAS_THREADS, LearningBars, run_trial
+from sacmt5.sweep.worker import BLAS_THREADS, LearningBars, require_fit, run_trial
 
 LOOPBACK = "127.0.0.1"
 WORKER_BYTES = 1.5e9
@@ -74,10 +75,7 @@ def run_trials(
 ) -> None:
     """Run the trials that the folder lacks. Each symbol goes on when its own batch is in."""
     plan, plugin_name = folder.plan, f"sacmt5-{uuid.uuid4().hex}"
-    with _connect(address) as client, ExitStack() as cleanup:
-        if not client.nthreads():
-            progress(f"Waiting for a worker to join {address}")
-            client.wait_for_workers(1)
+    with _connect(address, progress) as client, ExitStack() as cleanup:
         cleanup.callback(_take_back, client, plugin_name)
         _send(client, bars, plugin_name)
         running: dict[Future[Trial], Trial] = {}
@@ -103,6 +101,18 @@ def run_trials(
             progress("Running trials", folder.trials_done, plan.all_trials)
 
 
+@contextmanager
+def executor_at(address: str, progress: Progress) -> Iterator[Executor]:
+    """For one training's symbols."""
+    with _connect(address, progress) as client:
+        client.run(_require_fit, versions())
+        yield client.get_executor(pure=False)
+
+
+def _require_fit(wanted_versions: dict[str, str], dask_worker: Worker) -> None:
+    require_fit(dask_worker.address, wanted_versions)
+
+
 def next_batch(folder: SweepFolder, search: Search, symbol: str) -> list[Trial]:
     """What is missing from the symbol's first unfinished batch."""
     plan, missing = folder.plan, folder.missing(symbol)
@@ -118,7 +128,7 @@ def next_batch(folder: SweepFolder, search: Search, symbol: str) -> list[Trial]:
 
 
 @contextmanager
-def _connect(address: str) -> Iterator[Client]:
+def _connect(address: str, progress: Progress) -> Iterator[Client]:
     with silence_logging_cmgr(logging.CRITICAL):  # A lost connection logs pages of traceback.
         try:
             client = Client(address, set_as_default=False)
@@ -129,10 +139,13 @@ def _connect(address: str) -> Iterator[Client]:
             ) from error
         try:
             with client:
+                if not client.nthreads():
+                    progress(f"Waiting for a worker to join {address}")
+                    client.wait_for_workers(1)
                 yield client
         except (CancelledError, ClosedClientError, CommClosedError) as error:
             raise UserError(
-                f"The scheduler at {address} stopped or dropped the trials. Those finished are "
+                f"The scheduler at {address} stopped or dropped the work. What was finished is "
                 "saved: run the same command again to go on."
             ) from error
 

@@ -92,14 +92,18 @@ def sweep(
     return result
 
 
+def require_extra(purpose: str) -> None:
+    if missing := [package for package in EXTRA if not util.find_spec(package)]:
+        raise UserError(
+            f"{purpose} needs {' and '.join(missing)}, from the sweep extra. In the sacmt5 folder, "
+            'run: pip install ".[sweep]" (or: uv sync --extra sweep)'
+        )
+
+
 def _require_sound(
     settings: Settings, *, trials: int, batch: int, scheduler: str | None, workers: int | None
 ) -> None:
-    if missing := [package for package in EXTRA if not util.find_spec(package)]:
-        raise UserError(
-            f"A sweep needs {' and '.join(missing)}, from the sweep extra. In the sacmt5 folder, "
-            'run: pip install ".[sweep]" (or: uv sync --extra sweep)'
-        )
+    require_extra("A sweep")
     for option, count in {"--trials": trials, "--batch": batch, "--workers": workers}.items():
         if count is not None and count < 1:
             raise UserError(f"{option} is {count}. Give 1 or more.")

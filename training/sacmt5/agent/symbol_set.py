@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sacmt5.agent.basis import Basis
+from sacmt5.agent.basis import Basis, basis_of
 from sacmt5.agent.experience import Decisions, decisions
 from sacmt5.agent.preprocessor import network_inputs
 from sacmt5.agent.screen import Screen
@@ -28,15 +29,19 @@ Indices = NDArray[np.int64]
 
 
 class SymbolSet:
-    def __init__(self, market: Market, first_day: date, basis: Basis, members: int) -> None:
-        self.market, self._first_day, self._basis, self._members = market, first_day, basis, members
+    def __init__(self, market: Market, first_day: date, members: int) -> None:
+        self.market, self._first_day, self._members = market, first_day, members
         self.usual_volatility = usual_volatility(market, market.first_bar_from(first_day))
         self.features = feature_history(market, self.usual_volatility)
         """At every bar of the market, later ones too. Each row depends on its own past alone."""
         self._screened = (
             _a_day_old(self.features, market) if _opens_are_doubtful(market) else self.features
         )
-        self._start_again(market.guarded_hours)
+        self._guarded_hours: Hours | None = None
+
+    @cached_property
+    def _basis(self) -> Basis:
+        return basis_of(self.market.inputs.layout)
 
     def decisions_before(self, day: date) -> Decisions:
         """None until the symbol has joined."""

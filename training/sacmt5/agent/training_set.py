@@ -24,7 +24,7 @@ from sacmt5.backend import tf
 from sacmt5.history.bars import Floats, Times
 from sacmt5.inputs.spec import Singles
 from sacmt5.market.market import CostRates
-from sacmt5.market.portfolio import Portfolio, correlations
+from sacmt5.market.portfolio import Portfolio, Spread, correlations
 
 MOST_DECISIONS = 100_000
 """The screen sums every bar. The networks learn its forecast, for which stretches are enough."""
@@ -114,17 +114,19 @@ class TrainingSets:
     """
 
     def __init__(
-        self, markets: Portfolio, first_days: Sequence[date], settings: AgentSettings
+        self,
+        markets: Portfolio,
+        first_days: Sequence[date],
+        settings: AgentSettings,
+        spread: Spread = map,
     ) -> None:
         self.markets, self.settings, self._basis = (
             markets,
             settings,
             basis_of(markets[0].inputs.layout),
         )
-        self.symbols = [
-            SymbolSet(market, day, self._basis, settings.members)
-            for market, day in zip(markets, first_days, strict=True)
-        ]
+        members = [settings.members] * len(markets)
+        self.symbols: list[SymbolSet] = list(spread(SymbolSet, markets, first_days, members))
         self._origin = min(market.bars.time[market.first_bar] for market in markets)
         self._block_span = (np.datetime64(min(first_days), "s") - self._origin) / settings.members
 

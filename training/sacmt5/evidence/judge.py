@@ -19,6 +19,7 @@ from sacmt5.evidence.risk import assess_risk
 from sacmt5.evidence.stress import stress_books
 from sacmt5.evidence.verdict import decide, significance
 from sacmt5.evidence.warnings import account_warnings, profit_warnings
+from sacmt5.export.stages import TESTING
 from sacmt5.market.folds import Fold
 from sacmt5.market.market import Market
 from sacmt5.market.policies import BandPolicy, without_guards, without_halts
@@ -29,7 +30,7 @@ from sacmt5.progress import Progress, silent
 
 __all__ = ["Backtest", "BacktestResult", "Evaluation", "judge"]
 
-TESTING, PROGRESS_BARS = "Testing the exported policy", 500
+PROGRESS_BARS = 500
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -19,13 +19,14 @@ from sacmt5.inputs.spec import NOISE_SLOTS, Singles
 from sacmt5.market.bands import EDGE_STEPS
 from sacmt5.market.market import Market
 from sacmt5.market.policies import BandPolicy, Policy, replay
-from sacmt5.market.portfolio import Portfolio
+from sacmt5.market.portfolio import Portfolio, Spread
 from sacmt5.progress import Progress, silent
 
 PLAN = "plan"
 """The tensor at the cut. Only an actor that keeps to a band has one of this name."""
 FOLD_DAYS = "fold_days"
 """A model with this property takes many rows at once, if none of these days parts them."""
+TESTING = "Testing the exported policy"
 ROWS_AT_ONCE, STRETCHES, SHORTEST_STRETCH = 256, 128, 500
 BATCH_ROUNDING = 1e-4
 """A batch adds in another order than one row does. This is the most that it moves an edge."""
@@ -42,16 +43,21 @@ class Policies(Protocol):
 
 
 def policies_of(
-    actor: Model, markets: Portfolio, bars: Sequence[range], progress: Progress = silent
+    actor: Model,
+    markets: Portfolio,
+    bars: Sequence[range],
+    progress: Progress = silent,
+    spread: Spread = map,
 ) -> list[Policies]:
     """For each symbol, on its own bars."""
     proto = onnx.load_model_from_string(actor.content)
     if not any(PLAN in node.output for node in proto.graph.node):
         return [_BarByBar(actor)] * len(markets)
     stages, found = _Stages(proto), list[Policies]()
-    for market, own in zip(markets, bars, strict=True):
-        progress("Testing the exported policy", len(found), len(markets))
-        found.append(_Staged(stages, own, stages.plans(market, np.array(own))))
+    progress(TESTING, 0, len(markets))
+    for own, plans in zip(bars, spread(stages.plans, markets, map(np.array, bars)), strict=True):
+        found.append(_Staged(stages, own, plans))
+        progress(TESTING, len(found), len(markets))
     return found
 
 

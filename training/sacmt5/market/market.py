@@ -103,6 +103,10 @@ class Market:
         by_risk = self.rules.max_lots is None
         return Rows(self.inputs, self.bars, self.days, self.clock, self.other_bars, by_risk=by_risk)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the rows, whose overlapping windows would each be copied."""
+        return {name: value for name, value in vars(self).items() if name != "rows"}
+
     def changed(self, **fields: Any) -> "Market":
         """`replace`, for fields that the rows don't depend on. They are slow to build."""
         market = replace(self, **fields)

@@ -1,7 +1,8 @@
 """Markets that share an account: their money, how they move together, and each one's size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from sacmt5.market.sizing import Size
 
 Portfolio = Sequence[Market]
 """A lone symbol is a portfolio of one."""
+Spread = Callable[..., Iterable[Any]]
+"""`map`, or an executor's, for the work that each symbol needs on its own."""
 
 MOST_SYMBOLS = 50
 CORRELATION_DAYS, FEWEST_SHARED_DAYS = pd.Timedelta(days=5 * 365), 20
