@@ -31,10 +31,7 @@ from tests.mql5.test_trained_parity import trade_eagerly
 from tests.mql5.tester import build, run_expert, server_bars
 
 RULES = Rules(deposit=1_000_000, risk_percent=8, stop_loss_percent=0.4, daily_loss_percent=0.7)
-START, RESTARTS = (
-    pd.Timestamp("2023-03-22"),
-    pd.date_range("2023-03-22 14:00", periods=10, freq="32h"),
-)
+START = pd.Timestamp("2023-03-22")
 MODELS = scripted_models(any_price=True)
 HOURS = pd.date_range("2023-02-20", "2023-04-06 22:00", freq="h")
 WEEKDAYS = HOURS.day_of_week < 5
@@ -90,9 +87,9 @@ def installed(folder, kind="target", *, rates_move):
 def test_it_trades_what_python_did_through_restarts_and_a_limit(tmp_path, rates_move, hedging):
     built, markets = installed(tmp_path, rates_move=rates_move)
     assert sum(bool(market.rate_path) for market in markets) == 2 * rates_move
-    options = {"chart": 2, "ending": ".m", "hedging": hedging, "restarts": RESTARTS}
+    options = {"chart": 2, "ending": ".m", "hedging": hedging, "restarts": 8}
     found = compare(built, MODELS.actor, markets, START, tmp_path, **options)
-    assert_a_hard_test(found, restarts=RESTARTS)
+    assert_a_hard_test(found)
     assert all(books["stopped"].any() for books in found.books[:2])
     assert found.result.profit == pytest.approx(found.python_profit, rel=0.01)
     replayed = reconcile(tmp_path, found.result.journal)
@@ -154,14 +151,13 @@ def rule_run(real_files, tmp_path_factory):
 @pytest.mark.parametrize("rates_move", [False, True], ids=["fixed rates", "moving rates"])
 def test_real_symbols(rule_run, real_files, tmp_path, hedging, rates_move):
     """With moving rates, a loss within the conversions' gap of a limit would part the two."""
-    found, restarts = compare_real(rule_run, real_files, tmp_path, hedging, rates_move)
-    assert_a_hard_test(found, restarts=restarts)
+    assert_a_hard_test(compare_real(rule_run, real_files, tmp_path, hedging, rates_move))
 
 
 @pytest.mark.slow
 def test_real_symbols_with_a_learned_policy(real_files, tmp_path):
     run = trade_eagerly(real_files, None, tmp_path / "run", walk_forward=2, **REAL_SETTINGS)
-    found, _ = compare_real(run, real_files, tmp_path, hedging=True, rates_move=False)
+    found = compare_real(run, real_files, tmp_path, hedging=True, rates_move=False)
     assert sum(books["orders"].sum() >= 20 for books in found.books) >= 6
 
 
@@ -179,7 +175,7 @@ def test_real_futures_with_only_daily_bars(shared, tmp_path):
     costs = REAL_SETTINGS["costs"] | {"spread_bp": 2}
     settings = load_settings(policy="move(close, 20) / 2", rules=rules, costs=costs)
     run = train(files, tmp_path / "run", settings)
-    found, _ = compare_real(run, files, tmp_path, hedging=False, rates_move=False)
+    found = compare_real(run, files, tmp_path, hedging=False, rates_move=False)
     assert all(books["orders"].sum() >= 50 for books in found.books)
 
 
@@ -208,17 +204,15 @@ def compare_real(run, files, tmp_path, hedging, rates_move):
     write_expert(tmp_path, summary, run.models())
 
     start = pd.Timestamp(summary.tested.first)
-    restarts = pd.date_range(start, summary.tested.last, freq="173h")[1:17]
     built = build(tmp_path / TREE, expert_path(summary.name))
-    options = {"chart": 5, "ending": ".r", "hedging": hedging, "restarts": restarts}
+    options = {"chart": 5, "ending": ".r", "hedging": hedging, "restarts": 8}
     found = compare(built, run.models().actor, markets, start, tmp_path, **options)
     deals = found.result.deals
     converts = deals["symbol"].isin([f"{it.contract.symbol}.r" for it in markets if it.rate_path])
     gap, turned = found.result.profit - found.python_profit, deals["profit"][converts].abs().sum()
-    halted = found.books[-1].query("halted != ''")
-    halted_days = halted.index.normalize().nunique()
+    halted_days = found.halted.index[found.halted].normalize().nunique()
     print(
-        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, {len(restarts)} restarts, "
+        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, {len(found.restarts)} restarts, "
         f"{halted_days} halted days: "
         f"the EA made {found.result.profit:,.2f} and Python {found.python_profit:,.2f}. "
         f"Gains and losses of {turned:,.0f} were converted."
@@ -226,4 +220,4 @@ def compare_real(run, files, tmp_path, hedging, rates_move):
     assert abs(gap) <= CENT / 2 + 0.001 * turned
     replayed = reconcile(run.folder, found.result.journal)
     assert set(replayed.causes) <= {"a limit"}
-    return found, restarts
+    return found
