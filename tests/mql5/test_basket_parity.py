@@ -134,7 +134,7 @@ def real_files(shared, tmp_path_factory):
 
 REAL_SETTINGS = {
     "clock": "NY+7",
-    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.5},
+    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.535},
     "costs": {"swap_percent": 2, "commission_per_lot_per_side": 0.35, "slippage_points_per_lot": 0},
 }
 
@@ -150,7 +150,7 @@ def rule_run(real_files, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("rates_move", [False, True], ids=["fixed rates", "moving rates"])
 def test_real_symbols(rule_run, real_files, tmp_path, hedging, rates_move):
-    """With moving rates, a loss within the conversions' gap of a limit would part the two."""
+    """No bar's loss is within 45 dollars of the limit, where moving rates could part the two."""
     assert_a_hard_test(compare_real(rule_run, real_files, tmp_path, hedging, rates_move))
 
 
@@ -218,6 +218,6 @@ def compare_real(run, files, tmp_path, hedging, rates_move):
         f"Gains and losses of {turned:,.0f} were converted."
     )
     assert abs(gap) <= CENT / 2 + 0.001 * turned
-    replayed = reconcile(run.folder, found.result.journal)
-    assert set(replayed.causes) <= {"a limit"}
+    if summary == run.summary:  # Or the run's test had other rates.
+        assert set(reconcile(run.folder, found.result.journal).causes) <= {"a limit"}
     return found

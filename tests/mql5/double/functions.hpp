@@ -14,7 +14,12 @@ inline bool SendNotification(string text) { return ASK(text); }
 inline bool EventSetTimer(int seconds) { return ASK(seconds); }
 inline void EventKillTimer() { ASK(); }
 inline void ExpertRemove() { ASK(); }
-inline int MQLInfoInteger(ENUM_MQL_INFO_INTEGER p) { return ASK(NAME(p)); }
+static int is_tester = -1;  // It can't change while a program is loaded, and is asked on every tick.
+inline int MQLInfoInteger(ENUM_MQL_INFO_INTEGER p)
+{
+   if(p != MQL_TESTER) return ASK(NAME(p));
+   return is_tester < 0 ? is_tester = ASK(NAME(p)) : is_tester;
+}
 inline int TerminalInfoInteger(ENUM_TERMINAL_INFO_INTEGER p) { return ASK(NAME(p)); }
 inline double TesterStatistics(ENUM_STATISTICS p) { return ASK(NAME(p)); }
 
@@ -22,6 +27,16 @@ template <class... T> void Print(T... parts) { ASK(parts...); }
 template <class... T> void Alert(T... parts) { ASK(parts...); }
 template <class... T> void Comment(T... parts) { ASK(parts...); }
 template <class... T> string StringFormat(string format, T... values) { return ASK(format, values...).text(); }
+// The journal's numbers are most of what an EA asks for, so they don't go round by Python.
+inline string StringFormat(string format, double value)
+{
+   if(format != string(u"%.12g") || !MathIsValidNumber(value)) return ASK(format, value).text();
+   char digits[32];
+   string text;
+   __builtin_snprintf(digits, sizeof(digits), "%.12g", value);
+   for(char *digit = digits; *digit; digit++) { const char16_t unit = *digit; text.append(&unit, 1); }
+   return text;
+}
 template <class... T> void PrintFormat(string format, T... values) { Print(StringFormat(format, values...)); }
 inline string IntegerToString(int64 value) { return ASK(value).text(); }
 inline string StringSubstr(string text, int start, int length = -1) { return ASK(text, start, length).text(); }

@@ -60,7 +60,9 @@ class Text:
     def StringTrimRight(self, text):
         return text.rstrip()
 
-    def TimeToString(self, seconds, mode):
+    @staticmethod
+    @cache
+    def TimeToString(seconds, mode):
         layout = {1: "%Y.%m.%d", 3: "%Y.%m.%d %H:%M", 5: "%Y.%m.%d %H:%M:%S"}[mode]
         return time.strftime(layout, time.gmtime(seconds))
 

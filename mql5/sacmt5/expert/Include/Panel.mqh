@@ -25,7 +25,8 @@ string SacDescribeTrouble(const CSacLeg &leg)
    if(!leg.is_attached)
       return leg.refusal;
    if(SacAddHours(leg.tick.time, 1) < TimeCurrent())
-      return leg.tick.time == 0 ? "No quotes." : "No quotes since " + TimeToString(leg.tick.time, TIME_DATE | TIME_MINUTES) + ".";
+      return leg.tick.time == 0 ? "No quotes."
+             : "No quotes since " + TimeToString(leg.tick.time, TIME_DATE | TIME_MINUTES) + ".";
    if(leg.outcome == SAC_DRAWDOWN_LIMIT || leg.outcome == SAC_DAILY_LOSS_LIMIT)
       return "";
    return leg.outcome == SAC_DONE || leg.outcome == SAC_NO_DECISIONS ? leg.policy.problem : SacExplain(leg.outcome);
