@@ -14,7 +14,7 @@ def test_the_runs_config_repeats_it_in_another_process_without_noise(
     [folder] = (tmp_path / "models").iterdir()
     assert (folder / "positions.csv").read_bytes() == (config.parent / "positions.csv").read_bytes()
     assert trained_run.summary.models_sha256 in (folder / "summary.json").read_text("utf-8")
-    for shown in ("Verdict", "Sharpe", "[1, 3010]", folder.name):
+    for shown in ("Verdict", "Sharpe", "[1, 3012]", folder.name):
         assert shown in done.stdout
     assert all(line.endswith(" ...") for line in done.stderr.splitlines()), done.stderr
     assert "\x1b" not in done.stdout

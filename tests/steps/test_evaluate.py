@@ -42,10 +42,10 @@ def run_with(trained_run, tmp_path, monkeypatch):
     def copy(**changes):
         folder = shutil.copytree(trained_run.folder, tmp_path / "run")
         broker = {"commission_per_lot_per_side": 3.5, SHORT_SWAP: 1.25}
-        changes["costs"] = trained_run.summary.costs.model_copy(update=broker)
+        costs = trained_run.summary.costs.model_copy(update=broker)
         # The run would bring along whatever other tests tried before it was trained.
         changes["significance"] = trained_run.summary.significance.model_copy(update={"tries": 1})
-        summary = trained_run.summary.model_copy(update=changes)
+        summary = trained_run.summary.with_terms(costs=costs).model_copy(update=changes)
         (folder / "summary.json").write_text(summary.model_dump_json(), "utf-8")
         return folder
 
@@ -97,10 +97,11 @@ def test_a_config_sets_a_prop_account_and_that_is_not_another_try(run_with, bars
     prop = evaluate(run, history, tmp_path / "prop", config=config, rules={"deposit": 1e5}).summary
     assert (prop.rules.deposit, prop.rules.max_drawdown_percent) == (1e5, 10)
     assert prop.significance.tries == 1
-    assert prop.notes[-1].endswith("inputs for: max_drawdown_percent.")
+    assert prop.notes[-1].endswith("inputs for: deposit, max_drawdown_percent.")
 
-    tenth = evaluate(run, history, tmp_path / "tenth", contract={"units_per_lot": 10_000}).summary
-    assert tenth.test.gross_money == pytest.approx(prop.test.gross_money / 10)
+    smaller = {"contract": {"units_per_lot": 10_000, "lot_step": 0.1}, "rules": {"deposit": 1e5}}
+    tenth = evaluate(run, history, tmp_path / "tenth", **smaller).summary
+    assert tenth.test.gross_money == pytest.approx(prop.test.gross_money)
 
 
 def test_a_runs_own_test_again_is_a_try_only_at_lower_costs(
@@ -116,7 +117,7 @@ def test_a_runs_own_test_again_is_a_try_only_at_lower_costs(
         found = evaluate(run, history, tmp_path / name, from_date=next_day, costs=costs, **changes)
         return found.summary.significance.tries
 
-    assert tries("a", costs={"commission_per_lot_per_side": 2}, rules={"max_lots": 0.05}) == 1
+    assert tries("a", costs={"commission_per_lot_per_side": 2}, rules={"risk_percent": 3}) == 1
     assert tries("b", costs={"spread_points": 1}) == 2
 
 
@@ -135,7 +136,9 @@ def test_an_account_in_euros_converts_every_sum_of_money(
         history = replace(history, known_contract=terms)
     euros = evaluate(run, history, tmp_path / "eur", contract=asked).summary
     assert euros.contract.account_currency == "EUR"
-    assert euros.test.net_money == pytest.approx(dollars.test.net_money * rate)
+    # Each day has its own rate.
+    assert euros.test.net_money == pytest.approx(dollars.test.net_money * rate, rel=0.02)
+    assert euros.symbols[0].rate_path == ((0, -1),)
     assert euros.costs.commission_per_lot_per_side == pytest.approx(3.5 * rate)
     assert euros.rules.deposit == pytest.approx(10_000 * rate)
     assert euros.significance.tries == 1
@@ -144,9 +147,12 @@ def test_an_account_in_euros_converts_every_sum_of_money(
 
 def test_an_old_run_on_an_index_has_its_euros_converted(trained_run, bars):
     old = trained_run.summary.contract.model_copy(update={"symbol": "GER40"})
-    trained = trained_run.summary.model_copy(update={"contract": old})
+    trained = trained_run.summary.with_terms(contract=old)
     found = inherit(
-        replace(trained_run, summary=trained), History(symbol="DE40", bars=bars), load_settings()
+        replace(trained_run, summary=trained),
+        trained.symbols[0],
+        History(symbol="DE40", bars=bars),
+        load_settings(),
     )
     assert found.contract.account_per_quote == pytest.approx(1 / 0.9)
 
@@ -225,5 +231,10 @@ def test_an_out_that_would_fail_at_the_end_is_refused_at_the_start(tmp_path, mon
 def test_a_format_1_run_does_not_hand_down_the_swap_that_it_assumed(bars):
     old = Path(__file__).parents[1] / "format1" / "run"
     assert open_run(old).summary.costs.swap_long_points_per_night is not None
-    costs = inherit(open_run(old), History(symbol="EURUSD", bars=bars), load_settings()).costs
+    costs = inherit(
+        run := open_run(old),
+        run.summary.symbols[0],
+        History(symbol="EURUSD", bars=bars),
+        load_settings(),
+    ).costs
     assert (costs.swap_long_points_per_night, costs.spread_floor_bp) == (None, None)

@@ -28,11 +28,12 @@ def test_stable_baselines3s_checker_passes(env):
 
 def test_an_episode_earns_the_simulators_money_and_is_cut_off_inside_the_learning_bars(env):
     own = env.unwrapped
-    steps = np.random.default_rng(0).integers(-10, 11, len(own.market.bars))
+    allowed = own.market.allowed_steps
+    steps = np.random.default_rng(0).integers(-allowed, allowed + 1)
     env.reset(seed=3)
     first, money, cut_off = own.bar, 0.0, False
     while not cut_off:
-        _, _, ended, cut_off, info = env.step(np.float32([steps[own.bar] / 10]))
+        _, _, ended, cut_off, info = env.step(np.float32([steps[own.bar] / allowed[own.bar]]))
         money += info["money"]
         assert not ended
     assert own.bar < own.end_bar
@@ -84,7 +85,8 @@ def test_stateless_wrappers_are_applied_in_the_order_of_training(env):
     # An odd bar is seen as 10, and 10 + 5 on a scale of 0..20 is half long. An even one is 5.
     test = np.arange(env.unwrapped.end_bar, len(env.unwrapped.market.bars))
     free = ~env.unwrapped.market.frozen[test]
-    assert (books["target_steps"] == np.where(test % 2, 5, -5))[free].all()
+    expected = np.rint(np.where(test % 2, 0.5, -0.5) * env.unwrapped.market.allowed_steps[test])
+    assert (books["target_steps"] == expected)[free].all()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from sacmt5.errors import UserError
 from sacmt5.history.clock import parse_clock
-from sacmt5.history.load import History
+from sacmt5.history.load import History, load_history
 from sacmt5.history.raw import RawHistory
 from sacmt5.inputs.spec import CLOSE
 from sacmt5.steps.settings import DEFAULTS
@@ -158,7 +158,7 @@ def test_a_clock_that_the_bars_cannot_show_is_asked_for(experiment):
 
 
 def test_histories_need_no_files(tmp_path):
-    traded = save(TRADED, tmp_path)
+    traded = load_history(save(TRADED, tmp_path))
     bars = replace(traded.bars, **{price: OTHER[price].to_numpy() for price in PRICES})
     others = [History(symbol="GBPUSD", bars=bars)]
     assert experiment_of(traded, others=others).markets[0].inputs.others == ("GBPUSD",)

@@ -61,7 +61,7 @@ def assert_evaluates_and_exports_alike(run, tmp_path):
 
 def test_a_rule_holds_its_value_in_whole_steps_and_never_trades_in_the_rollover(tmp_path):
     rule = "where(hour < 2, -1, where(close > open, 3, -0.26))"
-    run = judged(rule, tmp_path / "run", rules={"stop_loss_percent": 0})
+    run = judged(rule, tmp_path / "run", rules={"stop_loss_percent": 0, "max_lots": 0.1})
     held, first = positions(run), len(BARS) - run.summary.tested.bars
     expected = pd.Series(np.where(BARS.close > BARS.open, 1, -0.3)[first - 1 : -1], held.index)
     by_day = (held.index.hour > 2) & (held.index.hour < 24)
@@ -108,7 +108,7 @@ def test_an_exported_baseline_trades_what_the_baseline_traded(name, timeframe, t
         days = pd.bdate_range("2015-01-05", periods=len(BARS) // 96 + 1).to_numpy("M8[s]")
         time = (days[:, None] + np.arange(96) * 900).ravel()[: len(BARS)]
         bars = replace(BARS, time=time, timeframe=TIMEFRAMES["M15"])
-    rules = {"stop_loss_percent": 0 if name == "buy_and_hold" else 0.3}
+    rules = {"stop_loss_percent": 0 if name == "buy_and_hold" else 0.3, "max_lots": 0.1}
     history = History(symbol="EURUSD", bars=bars)
     run = judged(name, tmp_path / "run", history, timeframe=timeframe, walk_forward=2, rules=rules)
     baseline = run.summary.baselines[name]

@@ -12,6 +12,7 @@ from sacmt5.errors import UserError
 from sacmt5.evidence.ledger import count_try
 from sacmt5.history.clock import STANDARD, parse_clock
 from sacmt5.history.load import History, write_bars
+from sacmt5.runs.basket import read_basket
 from sacmt5.steps.evaluate import evaluate
 from sacmt5.steps.retrain import _extended, retrain
 from sacmt5.steps.run_folder import Run, open_run
@@ -42,7 +43,7 @@ def test_a_fold_is_added_and_no_earlier_position_or_count_of_tries_changes(
     )
     run, old = open_run(tmp_path / "run"), trained_run.summary
     *kept, was_last, last = run.summary.folds
-    assert f"From {last.first_day} the EA holds" in done.stdout
+    assert f"From {last.first_day} the EA aims" in done.stdout
     assert (last.first_day.isoformat(), last.learned_bars) == ("2017-04-01", 12_480 + 1560)
     assert kept[0] == old.folds[0]
     assert was_last.test.trades > 100
@@ -83,14 +84,13 @@ def test_a_run_without_folds_or_without_its_bars_says_what_to_do(trained_run, ne
 
 def extended(run, bars, settings=DEFAULTS, clock=STANDARD, **changes):
     history = History(symbol="EURUSD", bars=bars, clock=clock)
-    return _extended(
-        Run(run.folder, run.summary.model_copy(update=changes)), history, settings
-    ).market
+    run = Run(run.folder, run.summary.with_terms(**changes))
+    return _extended(run, read_basket(history, settings), settings).markets[0]
 
 
 def test_the_clock_stays_the_runs_with_its_doubt_unless_an_era_is_added(trained_run, newer):
     doubted = STANDARD.model_copy(update={"contradicted": True})
-    summary = trained_run.summary.model_copy(update={"clock": doubted})
+    summary = trained_run.summary.with_terms(clock=doubted)
     assert (
         extended(Run(trained_run.folder, summary), newer, clock=parse_clock("UTC+2")).clock
         == doubted
@@ -116,11 +116,11 @@ def test_spreads_keep_a_point_that_was_set(trained_run, newer):
 def test_retraining_forgets_none_of_the_older_models_looks(longer_bars, tmp_path, monkeypatch):
     monkeypatch.setenv("SACMT5_HOME", str(tmp_path))
     market = market_of(longer_bars)
-    assert count_try(market, range(8000, 12_000), "old") == 1
-    assert count_try(market, range(1000, 2000), "old") == 2
-    assert count_try(market, range(8000, 13_000), "new", 2, continues=["old"]) == 2
-    assert count_try(market, range(8000, 14_000), "newest", 2, continues=["new"]) == 2
-    assert count_try(market, range(3000, 4000), "newest") == 3
+    assert count_try([market], [range(8000, 12_000)], "old") == 1
+    assert count_try([market], [range(1000, 2000)], "old") == 2
+    assert count_try([market], [range(8000, 13_000)], "new", 2, continues=["old"]) == 2
+    assert count_try([market], [range(8000, 14_000)], "newest", 2, continues=["new"]) == 2
+    assert count_try([market], [range(3000, 4000)], "newest") == 3
 
 
 def test_a_run_brings_its_tries_to_another_machine(

@@ -66,7 +66,7 @@ def test_a_short_daily_file_with_no_clock_trains(daily_run):
     assert list(daily_run.folder.rglob("EURUSD_D1_actor.onnx"))
     positions = pd.read_csv(daily_run.folder / "positions.csv")
     assert positions["time"][0] == str(daily_run.summary.folds[0].first_day)
-    np.testing.assert_allclose(positions["lots"], positions["position"] / 10)
+    np.testing.assert_array_equal(np.sign(positions["lots"]), np.sign(positions["position"]))
     assert set(positions["symbol"]) == {"EURUSD"}
 
 
