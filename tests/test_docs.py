@@ -55,7 +55,7 @@ def test_the_path_from_a_file_to_an_ea(desk):
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     assert (desk / "models/january/summary.json").is_file()
     prop = json.loads((desk / "models/january_prop/summary.json").read_bytes())
-    assert (prop["rules"]["max_lots"], prop["costs"]["commission_per_lot_per_side"]) == (2, 3.5)
+    assert (prop["rules"]["risk_percent"], prop["costs"]["commission_per_lot_per_side"]) == (3, 3.5)
 
 
 def test_the_python_examples(desk, capsys):

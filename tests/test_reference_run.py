@@ -1,5 +1,6 @@
 """The committed run. Every later release must open it, whole."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,10 @@ def test_its_tree_is_in_step_with_the_sources(tmp_path):
         }
 
     def without_answers(texts):  # The self-test's last digits depend on the processor.
-        return {path: text for path, text in texts.items() if path.parent.name != "runs"}
+        answers = re.compile(r"const double self_test\[\] = \{.*?\};", re.DOTALL)
+        return {path: answers.sub("", text) for path, text in texts.items()}
 
     run = open_run(REFERENCE)
     write_expert(tmp_path, run.summary, run.models())
     fresh, kept = sources(tmp_path / TREE), sources(REFERENCE / TREE)
     assert without_answers(fresh) == without_answers(kept), "Run: sacmt5 export models/reference"
-    assert {p: t.count("\n") for p, t in fresh.items()} == {
-        p: t.count("\n") for p, t in kept.items()
-    }

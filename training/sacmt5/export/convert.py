@@ -97,12 +97,21 @@ def _to_onnx(function: Any) -> onnx.ModelProto:
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(frozen, name="")
         converted = tf2onnx.tfonnx.process_tf_graph(
-            graph, input_names=inputs, output_names=outputs, opset=OPSET
+            graph,
+            input_names=inputs,
+            output_names=outputs,
+            opset=OPSET,
+            custom_op_handlers={"SelectV2": (_keep, ["Where"])},
         )
     model: onnx.ModelProto = optimizer.optimize_graph(
         converted, catch_errors=False, optimizers=OPTIMIZERS
     ).make_model("")
     return model
+
+
+def _keep(graph: Any, node: Any, name: str, arguments: Any) -> Any:
+    """Only renamed. tf2onnx would make six nodes of a Where, and each takes a decision's time."""
+    return node
 
 
 def _shape_as_one(port: onnx.ValueInfoProto, examples: Singles) -> None:

@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import pairwise
 
 from sacmt5.backend import Tensor, ops
-from sacmt5.history.timeframes import D1, Timeframe
+from sacmt5.history.timeframes import Timeframe
 from sacmt5.inputs.language.arithmetic import GUARDED, PLAIN, bounded, without_rounding
 from sacmt5.inputs.language.indicators import INDICATORS
 from sacmt5.inputs.language.reach import Memory, covering, span
@@ -105,21 +105,16 @@ class Scope:
 
     def _over(self, node: Over, bars: int) -> Tensor:
         if node.name == "move" and isinstance(node.x, Price):
-            since = self._change_since(self.window(node.x.symbol, node.timeframe), node.x.field)
+            since = self.window(node.x.symbol, node.timeframe).change_since(node.x.field)
             change = since[:, -bars - node.n : -node.n]
-            return self._move((change if bars == 1 else change - since[:, -bars:]) / node.n**0.5)
+            deviations = (change if bars == 1 else change - since[:, -bars:]) / node.n**0.5
+            # Where a price has come back to its start, the returns leave only their rounding.
+            return without_rounding(deviations, ops.convert_to_tensor(1e4, self._dtype))
         each = span(node, self._memory)
         x = self._series(node.x, node.timeframe, bars + each - 1)
         if x.ndim == 0:
             x += _zeros(self.window(None, node.timeframe).bars[:, HOUR, 1 - bars - each :])
         return INDICATORS[node.name](x, each, node)
-
-    def _change_since(self, window: Window, field: str) -> Tensor:
-        return window.change_since(field)
-
-    def _move(self, deviations: Tensor) -> Tensor:
-        """Where a price has come back to its start, the returns leave only their rounding."""
-        return without_rounding(deviations, ops.convert_to_tensor(1e4, self._dtype))
 
 
 class BuiltInScope(Scope):
@@ -130,11 +125,10 @@ class BuiltInScope(Scope):
     def _finished(self, value: Tensor) -> Tensor:
         return value
 
-    def _change_since(self, window: Window, field: str) -> Tensor:
-        return window.steady_change_since if window.timeframe == D1 else window.change_since(field)
-
-    def _move(self, deviations: Tensor) -> Tensor:
-        return deviations
+    def _over(self, node: Over, bars: int) -> Tensor:
+        if node.name != "move":
+            return super()._over(node, bars)
+        return self.window(None, node.timeframe).moves[:, -1 - node.n : -node.n]
 
 
 def _from_the_end(series: Tensor, back: Tensor) -> Tensor:

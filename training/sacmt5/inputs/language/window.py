@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from sacmt5.backend import Tensor, ops, tf
-from sacmt5.history.timeframes import Timeframe
+from sacmt5.history.timeframes import D1, Timeframe
 from sacmt5.inputs import measures
 from sacmt5.inputs.day import DayOfBars
 from sacmt5.inputs.language import rolling
@@ -127,8 +127,13 @@ class Window:
         return self._changes[field]
 
     @cached_property
-    def steady_change_since(self) -> Tensor:
-        """The same of the closes, with each bar's return in the deviations of its own time.
+    def moves(self) -> Tensor:
+        """The built-in ones, from each close to the last, all scaled in one step of the graph."""
+        since = self._steady_change_since() if self.timeframe == D1 else self.change_since("close")
+        return since * np.arange(since.shape[1] - 1, -1, -1, dtype=np.float32).clip(1) ** -0.5
+
+    def _steady_change_since(self) -> Tensor:
+        """`change_since` of the closes, with each bar's return in the deviations of its own time.
 
         Over months, a few wild weeks would otherwise make most of the change.
         """
