@@ -212,8 +212,8 @@ def compare_real(run, files, tmp_path, hedging, rates_move):
     gap, turned = found.result.profit - found.python_profit, deals["profit"][converts].abs().sum()
     halted_days = found.halted.index[found.halted].normalize().nunique()
     print(
-        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, {len(found.restarts)} restarts, "
-        f"{halted_days} halted days: "
+        f"{sum(map(len, found.books)):,} bars, {len(deals):,} deals, "
+        f"{len(found.restarts)} restarts, {halted_days} halted days: "
         f"the EA made {found.result.profit:,.2f} and Python {found.python_profit:,.2f}. "
         f"Gains and losses of {turned:,.0f} were converted."
     )
