@@ -15,6 +15,7 @@ NAMES = (
     "verdict_power",
     "watching",
     "real",
+    "real_baskets",
     "pendulum",
     "dqn",
     "sweeps",

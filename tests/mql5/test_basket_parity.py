@@ -64,7 +64,7 @@ def made_up_market(index, symbol):
     bars = as_bars(pd.DataFrame(rows), H1)
     market = open_market(bars, clock=STANDARD, contract=contract, costs=COSTS, rules=RULES)
     sizes = (
-        Size(first_day=date(2023, 3, 1), risk_share=0.4, leverage_share=0.3),
+        Size(first_day=date(2023, 3, 1), risk_share=0.4, leverage_share=0.3, direction_share=0.6),
         Size(first_day=date(2023, 3, 30), risk_share=0.1 * (1 + index), leverage_share=0.01),
     )
     inputs = market.inputs.model_copy(update={"symbol_index": index})

@@ -9,6 +9,7 @@ import pytest
 
 from sacmt5.errors import UserError
 from sacmt5.history.load import History, write_bars
+from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.runs.basket import read_basket
 from sacmt5.steps.evaluate import evaluate
@@ -58,6 +59,11 @@ def test_the_account_gets_one_verdict_at_the_risk_asked_for(run):
     assert sum(one.share.risk for one in symbols) == pytest.approx(1)
     assert [one.rate_path for one in symbols] == [(), (), ((2, -1),)]
     assert "notes.txt" in summary.notes[0]
+
+
+def test_the_wizard_ea_is_no_riskier_than_was_asked_for(run):
+    wizard = run.summary.stress["direction_only"]
+    assert 0.03 < wizard.net_return / run.summary.test.years / wizard.sharpe < 0.06
 
 
 def test_a_late_symbol_joins_at_the_first_fold_after_its_start(run):
@@ -112,10 +118,19 @@ def test_a_size_too_coarse_for_the_policy_loses_the_verdict(run, folder, tmp_pat
     assert advice in " ".join(summary.reasons)
 
 
-def test_a_rule_is_sized_to_the_risk_too(tmp_path):
-    settings = QUICK.changed(policy="-0.5 * sign(move(close, 8))", rules={"risk_percent": 8})
-    summary = train(histories(), tmp_path, settings).summary
+def test_a_rule_is_sized_to_the_risk_too_even_if_it_was_tested_in_lots(folder, tmp_path):
+    settings = QUICK.changed(policy="-0.5 * sign(move(close, 8))", rules={"max_lots": 1})
+    run = train(histories(), tmp_path / "lots", settings)
+    summary = evaluate(run.folder, folder, tmp_path / "risk", rules={"risk_percent": 8}).summary
     assert summary.test.volatility == pytest.approx(0.08, rel=0.15)
+
+
+def test_a_users_feature_is_scaled_on_each_symbol():
+    settings = DEFAULTS.changed(features={"stretch": "close - sma(close, 20)"})
+    experiment = experiment_of(histories(), settings)
+    for market, test in zip(experiment.markets, experiment.tests, strict=True):
+        seen = feature_history(market, usual_volatility(market, test.start))
+        assert seen.values[market.first_bar : test.start, -1].std() == pytest.approx(1, abs=0.1)
 
 
 def test_one_symbol_can_have_its_own_costs():

@@ -86,7 +86,7 @@ def build_policy(experiment: Experiment, given: Given) -> Candidate:
 
 def sizing_bars(experiment: Experiment, candidate: Candidate) -> list[range]:
     """The tests, and the earlier bars where a rule trades those too: they set its first size."""
-    if experiment.settings.rules.max_lots or (candidate.source and candidate.source.first_day):
+    if candidate.source and candidate.source.first_day:
         return experiment.tests
     each = zip(experiment.markets, experiment.tests, experiment.first_days, strict=True)
     first_day = experiment.fold_days[0]
@@ -100,8 +100,6 @@ def sized_to_the_risk(
 ) -> Portfolio:
     """Each fold at the size at which the policy's earlier positions, on `bars`, had the risk."""
     markets, days, results = experiment.markets, [], []
-    if experiment.settings.rules.max_lots:
-        return markets
     for market, policies, own in zip(markets, exported, bars, strict=True):
         fine, rows = (
             without_guards(market.changed(sizes=WHOLE_RISK).with_fine_steps()),

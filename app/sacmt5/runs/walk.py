@@ -142,8 +142,6 @@ def _tell(
 def _sizes(markets: Portfolio, fold: int, training_set: TrainingSet, fitted: Fit) -> list[Size]:
     """At which the members' usual positions, on the bars that they held out, had the risk."""
     even, found = [market.sizes[fold] for market in markets], training_set.decisions
-    if markets[0].rules.max_lots:
-        return even
     in_days = (
         fitted.usual_positions * found.profit * np.sqrt(markets[0].inputs.timeframe.hours / 24)
     )

@@ -250,6 +250,7 @@ def _market(holder: str, traded: TradedSymbol) -> Iterator[str]:
         "size_days": ("int", [_days(size.first_day) for size in sizes]),
         "risk_shares": ("double", [float(size.risk_share) for size in sizes]),
         "leverage_shares": ("double", [float(size.leverage_share) for size in sizes]),
+        "direction_shares": ("double", [float(size.direction_share) for size in sizes]),
         "rate_markets": ("int", [index for index, _ in traded.rate_path]),
         "rate_powers": ("int", [power for _, power in traded.rate_path]),
     }

@@ -101,7 +101,7 @@ def follow_bands(
             if state.only_direction:
                 told = told_steps(state.virtual_steps, state.steps)
                 state.virtual_steps = into_band(told, low, high)
-                books[row].target_steps = full_position(state.virtual_steps, bar.allowed_steps)
+                books[row].target_steps = full_position(state.virtual_steps, bar.direction_steps)
             else:
                 books[row].target_steps = into_band(state.steps, low, high)
         trade_bars(account, states, bars, books, now)

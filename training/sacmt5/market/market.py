@@ -24,7 +24,7 @@ from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours, follows_break, is_
 from sacmt5.market.rates import RatePath
 from sacmt5.market.row import Rows
 from sacmt5.market.rules import Rules
-from sacmt5.market.sizing import WHOLE_RISK, Sizes, full_values
+from sacmt5.market.sizing import WHOLE_RISK, Sizes, full_values, in_force
 from sacmt5.market.spreads import charged_spreads
 
 LONGEST_HOLIDAY_WEEKDAYS, LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS = 2, 7
@@ -87,7 +87,7 @@ class Market:
     rate_path: RatePath = ()
     """Where that comes from. Without one it is the contract's."""
     sizes: Sizes = WHOLE_RISK
-    """Unused where the rules fix the lots."""
+    """Kept where the rules fix the lots too, so that the run can be sized by risk later."""
     guarded_hours: Hours
     """Those whose closes the features step over. The first fold doesn't trade in them."""
     later_guards: Guards
@@ -200,6 +200,15 @@ class Market:
         by_risk, by_cap = np.divide(self.lots_by_risk_and_cap, self.contract.lot_step)
         # On USDJPY a step is worth a round sum of dollars, so the nudge keeps 199.999... at 200.
         return np.asarray(np.minimum(np.floor(by_risk + 0.5), np.floor(by_cap + 1e-6)), np.int64)
+
+    @cached_property
+    def direction_steps(self) -> NDArray[np.int64]:
+        """What the wizard EA holds on either side."""
+        if self.rules.max_lots:
+            return self.allowed_steps
+        fold = in_force([size.first_day for size in self.sizes], self.decision_days)
+        steps = self.allowed_steps * np.array([size.direction_share for size in self.sizes])[fold]
+        return np.asarray(np.floor(steps + 0.5).clip(1) * (steps > 0), np.int64)
 
     @property
     def lots_by_risk_and_cap(self) -> tuple[Floats, Floats]:

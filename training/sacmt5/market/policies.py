@@ -51,7 +51,7 @@ class DirectionOnly:
 
     def __call__(self, bar: int, held_steps: int) -> int:
         self.virtual_steps = self.policy(bar, told_steps(self.virtual_steps, held_steps))
-        return full_position(self.virtual_steps, int(self.market.allowed_steps[bar]))
+        return full_position(self.virtual_steps, int(self.market.direction_steps[bar]))
 
 
 def into_band(held: Number, low: Number, high: Number) -> Number:
@@ -77,7 +77,7 @@ def one_bar_late(target_steps: NDArray[Any], first_bar: int = 0) -> BandPolicy:
 
 
 def direction_only(policy: Policy, market: Market) -> Policy:
-    """The wizard EA: a full position on the side that the policy wants. Good for one pass.
+    """The wizard EA: one size on the side that the policy wants. Good for one pass.
 
     The policy is told the steps that it last asked for, since it never learned to hold the full
     position that is really open. Once a rule has closed that position, it is told that it is flat.

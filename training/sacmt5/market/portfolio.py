@@ -98,7 +98,12 @@ def fitted_sizes(sizes: Sequence[Size], results: pd.DataFrame, days_a_year: int)
     shares, covariance = np.array([size.risk_share for size in sizes]), results.cov().fillna(0)
     volatility = np.sqrt(shares @ _semidefinite(covariance.to_numpy()) @ shares * days_a_year)
     factor = 1 / max(volatility, shares.max() / MOST_RISK_SHARE)
-    return [size.model_copy(update={"risk_share": size.risk_share * factor}) for size in sizes]
+    return [
+        size.model_copy(
+            update={"risk_share": size.risk_share * factor, "direction_share": min(1 / factor, 1)}
+        )
+        for size in sizes
+    ]
 
 
 def with_sizes(markets: Portfolio, by_fold: Sequence[Sequence[Size]]) -> tuple[Market, ...]:

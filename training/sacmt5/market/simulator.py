@@ -189,6 +189,7 @@ def _fill(made: Records, market: Market, wanted: range) -> None:
         "move": market.moves[part],
         "money_per_price_per_step": contract.lot_step * market.money_per_price_per_lot[part],
         "allowed_steps": market.allowed_steps[part],
+        "direction_steps": market.direction_steps[part],
         "frozen": market.frozen[part],
         "before_hole": market.before_hole[part],
     }

@@ -8,7 +8,7 @@ from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from sacmt5.history.bars import Floats, Times
 from sacmt5.inputs.spec import CLOSE, EPOCH, NO_BAR, WEEKDAY, Singles
@@ -28,6 +28,8 @@ class Size(Record):
     """Its yearly volatility, as a multiple of the account's `risk_percent`."""
     leverage_share: NonNegativeFloat
     """The most that it may be worth, as a share of what `max_leverage` allows the account."""
+    direction_share: float = Field(default=1, gt=0, le=1)
+    """The part of it that the wizard EA holds. That is always in full, so it would risk more."""
 
 
 Sizes = tuple[Size, ...]

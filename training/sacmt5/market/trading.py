@@ -26,6 +26,7 @@ class Bar:
     """What a position held from the open makes, in price."""
     money_per_price_per_step: float
     allowed_steps: int
+    direction_steps: int
     cost_rates: CostRates
     limit_day: int
     frozen: bool
@@ -45,7 +46,7 @@ class State:
     seconds_to_stop: float
     """How far into a bar its stop is taken to be hit."""
     only_direction: bool
-    """Whatever the policy wants, a full position is taken on that side."""
+    """Whatever the policy wants, the bar's `direction_steps` are held on that side."""
 
     steps: int
     stop_price: float

@@ -35,6 +35,7 @@ public:
    int         size_days[];        // From which each pair of shares holds. Empty where the size is fixed.
    double      risk_shares[];
    double      leverage_shares[];
+   double      direction_shares[];
    int         rate_markets[];     // Their prices, to these powers, multiply to account money for a unit
    int         rate_powers[];      // of its quote currency.
 };

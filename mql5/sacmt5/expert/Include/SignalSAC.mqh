@@ -101,7 +101,10 @@ protected:
       const bool is_flat = m_flat_over_weekend && SacIsWeekOver(m_policy.clock.ToStandard(bar));
       SacNoteDecision(m_memory);
       if(!m_policy.sizer.IsFixed() && (!m_policy.IsFrozen() || m_policy.target_steps != TargetSteps()))
+      {
          m_memory.Set(SAC_ALLOWED_LOTS, m_policy.sizer.terms.StepsToLots(steps));
+         m_memory.Set(SAC_WANTED_LOTS, m_policy.sizer.terms.StepsToLots(m_policy.sizer.direction_steps));
+      }
       m_memory.Set(SAC_VIRTUAL_STEPS, is_flat ? 0 : m_policy.target_steps);
       m_states.Watch(SAC_OTHER_SIZE, steps == 0 && m_policy.sizer.warning != "", m_alerts, m_policy.sizer.warning);
       m_memory.SetTime(SAC_DECIDED_BAR, bar);
@@ -219,7 +222,7 @@ public:
       if(!m_is_attached || SizeRefusal() != "")
          return 0.0;
       return m_policy.sizer.IsFixed() ? m_policy.sizer.terms.StepsToLots(m_policy.sizer.steps)
-                                      : m_memory.Get(SAC_ALLOWED_LOTS);
+                                      : m_memory.Get(SAC_WANTED_LOTS);
    }
 
    // The open of the policy's bar that holds this time.

@@ -126,6 +126,8 @@ private:
       const double tested_lots = market.lot_step * market.units_per_lot / terms.contract_size;
       SacCountSteps(market, run.sizing, day, deviation, lot_value * tested_lots, tested);
       steps = (int)MathMin(SacWholeSteps(here), SAC_MOST_UNITS / terms.least_units);
+      const double direction_share = market.direction_shares[SacInForce(market.size_days, day)];
+      direction_steps = MathMax((int)MathFloor(steps * direction_share + 0.5), MathMin(steps, 1));
       const bool is_comparable = AccountInfoString(ACCOUNT_CURRENCY) == run.currency;
       const double enough = MathMin(MathMin(SAC_FEWEST_STEPS, market.tested_steps),
                                     is_comparable ? SacWholeSteps(tested) : (double)SAC_FEWEST_STEPS);
@@ -142,6 +144,7 @@ public:
    CSacRate   rate;
    SSacSizing sizing;     // With the deposit that the day is sized for.
    int        steps;      // It may be 0.
+   int        direction_steps;  // Held at all times, these have the risk that the policy's own sizes have.
    double     deviation;  // That those were sized for, or 0.
    double     worth;      // Account money for a lot as its price moves by 1, held for the day.
    string     warning;    // Why this size is not the strategy that was tested, or "".
@@ -157,6 +160,7 @@ public:
       m_day = 0;
       sizing = given;
       steps = 0;
+      direction_steps = 0;
       deviation = 0.0;
       worth = 0.0;
       warning = "";
