@@ -50,8 +50,14 @@ def test_a_basket_is_one_try_and_each_part_of_it_another():
 
 
 def test_less_risk_or_another_deposit_is_no_try_and_more_risk_or_fixed_lots_is():
-    sizes = [{}, {"risk_percent": 2, "deposit": 1e6}, {"risk_percent": 6}, {"max_lots": 0.01}]
-    assert [look("a", **{"max_lots": None} | size) for size in sizes] == [1, 1, 2, 3]
+    sizes = [
+        {},
+        {"risk_percent": 2, "deposit": 1e6},
+        {"risk_percent": 6},
+        {"max_lots": 0.01},
+        {"max_leverage": 1},
+    ]
+    assert [look("a", **{"max_lots": None} | size) for size in sizes] == [1, 1, 2, 3, 4]
 
 
 def test_every_window_of_one_model_is_a_try_but_its_rivals_stay_with_theirs():

@@ -10,6 +10,7 @@ from sacmt5.evidence.verdict import significance
 from sacmt5.history.load import load_history, write_bars
 from sacmt5.market.costs import Costs
 from sacmt5.market.policies import replay
+from sacmt5.market.simulated import no_signal, simulate_bars
 from tests.evidence.backtests import (
     FREE,
     backtest_of,
@@ -179,3 +180,16 @@ def test_the_interval_rarely_finds_a_false_edge_and_often_a_true_one(true_sharpe
         for daily in noise + true_sharpe / np.sqrt(260)
     ]
     assert least <= np.mean(found) <= most
+
+
+def test_a_basket_does_not_dilute_a_file_that_gives_later_prices_away():
+    markets = [market_on(simulate_bars(no_signal, years=2, seed=seed).bars) for seed in range(8)]
+    told = np.sign(np.convolve(markets[0].moves, np.ones(100))[99:])
+    guesses = np.sign(np.sin(np.arange(len(told)) / 50 + np.arange(7)[:, None]))
+    tests = (
+        backtest_of(10 * side, one, range(0))
+        for side, one in zip([told, *guesses], markets, strict=True)
+    )
+    judgement = judge(*tests).judgement
+    assert 0 < judgement.significance.low < 8
+    assert (judgement.verdict, judgement.objections) == ("inconclusive", ("incredible",))

@@ -10,7 +10,7 @@ from sacmt5.history.bars import Bars
 from sacmt5.history.contract import Contract
 from sacmt5.history.timeframes import D1
 from sacmt5.market.policies import replay
-from sacmt5.market.portfolio import converted, daily_results, even_sizes, fitted_sizes
+from sacmt5.market.portfolio import converted, daily_results, days_a_year, even_sizes, fitted_sizes
 from sacmt5.market.rates import rate_path
 from sacmt5.market.simulated import no_signal, simulate_bars
 from sacmt5.market.simulator import Leg, simulate, simulate_together
@@ -132,3 +132,35 @@ def test_sizes_are_fitted_to_the_policys_results_up_to_a_limit(position, risk_sh
     table = daily_results([days, days[3000:]], [results[0], results[1, 3000:]])  # One is younger.
     even = [Size(first_day=date.min, risk_share=0.5, leverage_share=0.5)] * 2
     assert fitted_sizes(even, table, 256)[1].risk_share == pytest.approx(risk_share, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("second", "risk_share"), [(slice(0), 0.5), (slice(2000), 2**-0.5)], ids=["joins", "has ended"]
+)
+def test_a_symbol_without_results_is_not_taken_as_riskless(second, risk_share):
+    days = np.arange(8000).astype("datetime64[D]")
+    results = np.random.default_rng(0).normal(0, 1 / 16, (2, 8000))
+    table = daily_results([days, days[second]], [results[0], results[1, second]])
+    even = [Size(first_day=date.min, risk_share=0.5, leverage_share=0.5)] * 2
+    assert fitted_sizes(even, table, 256)[1].risk_share == pytest.approx(risk_share, rel=0.05)
+
+
+def test_the_default_slippage_is_the_same_whatever_a_lot_is():
+    def slippage(units_per_lot):
+        share = Contract(
+            symbol="#AAPL", point=0.01, units_per_lot=units_per_lot, lot_step=1 / units_per_lot
+        )
+        market = market_of(zigzag(20.0), contract=share, max_lots=None)
+        return simulate(market, replay(market.allowed_steps), range(30, 31))["slippage"].sum()
+
+    assert 0 < slippage(1) == pytest.approx(slippage(1000))
+
+
+def test_a_year_has_weekends_only_while_a_symbol_traded_them():
+    coin = EURUSD.model_copy(update={"trades_weekends": True})
+    markets = [market_of(zigzag(), contract=one) for one in (EURUSD, coin)]
+    days = np.arange("2024-01-01", "2024-12-30", dtype="datetime64[D]")
+    counts = [
+        days_a_year(markets, days[np.is_busday(days) | (days >= start)]) for start in days[[0, 182]]
+    ]
+    assert [*counts, days_a_year(markets, days[np.is_busday(days)])] == [365, 312, 260]

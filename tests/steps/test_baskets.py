@@ -9,6 +9,7 @@ import pytest
 
 from sacmt5.errors import UserError
 from sacmt5.history.load import History, write_bars
+from sacmt5.history.timeframes import D1
 from sacmt5.market.feature_history import feature_history, usual_volatility
 from sacmt5.market.simulated import simulate_bars
 from sacmt5.runs.basket import read_basket
@@ -151,6 +152,14 @@ def test_a_symbol_that_could_not_be_tested_is_left_out_and_named(bars):
     experiment = experiment_of(histories(USDJPY=BARS["USDJPY"][bars:]))
     assert len(experiment.markets) == 2
     assert any(note.startswith("USDJPY: Too few") for note in experiment.notes)
+
+
+def test_a_long_daily_file_outlasts_a_short_hourly_one_and_a_stale_one_is_named():
+    days = History(symbol="EURUSD", bars=simulate_bars(years=5).bars).at(D1).days
+    daily = [History(symbol="EURUSD", bars=days), History(symbol="NZDUSD", bars=days[:-40])]
+    experiment = experiment_of([*daily, History(symbol="GBPUSD", bars=BARS["GBPUSD"][:6000])])
+    assert [one.contract.symbol for one in experiment.markets] == ["EURUSD", "NZDUSD"]
+    assert experiment.notes[-1].startswith("NZDUSD: The bars end")
 
 
 def test_a_basket_may_read_one_of_its_own_symbols():

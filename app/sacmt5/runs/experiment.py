@@ -31,6 +31,7 @@ from sacmt5.steps.settings import Settings
 from sacmt5.steps.settings.cutoff import Cutoff
 
 PACKAGES = ("sacmt5", "tensorflow", "keras", "tf2onnx", "onnx", "onnxruntime", "numpy", "pandas")
+STALE_AFTER = np.timedelta64(31, "D")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -101,6 +102,7 @@ def set_up(basket: Basket, settings: Settings) -> Experiment:
         track.history.symbol: (*track.history.notes, *track.notes, *market_notes(market))
         for track, market in zip(joined, markets, strict=True)
     }
+    date_notes += _stale_note(markets)
     return Experiment(
         settings=settings.changed(
             symbol=histories[0].symbol if len(histories) == 1 else None,
@@ -174,6 +176,16 @@ def _markets(
     require_one_currency(markets)
     keeps_rate = ["account_per_quote" in own.contract for own in own_settings]
     return on_one_account(markets, keeps_rate, first_days, fold_days)
+
+
+def _stale_note(markets: Portfolio) -> list[str]:
+    end = max(market.bars.time[-1] for market in markets) - STALE_AFTER
+    stale = ", ".join(one.contract.symbol for one in markets if one.bars.time[-1] < end)
+    note = (
+        f"{stale}: The bars end over a month before the basket's do. The test has less risk from "
+        "then on, and the EA trades it again. Give newer bars, or leave it out."
+    )
+    return [note] if stale else []
 
 
 def settle_to_date(histories: Sequence[History], settings: Settings) -> tuple[Settings, list[str]]:

@@ -28,6 +28,9 @@ from sacmt5.runs.given import BASELINES, MOVES, Given
 from sacmt5.runs.stamps import HOW_TO_STAMP, KEY, Stamp
 from sacmt5.runs.walk import wrapper_of
 
+MOST_FACTOR = 3.0
+"""On even sizes. A rule that has only held small positions may yet ask for a full one."""
+
 
 class Candidate(NamedTuple):
     """A policy that is ready to be exported and judged, whoever made it."""
@@ -113,13 +116,15 @@ def sized_to_the_risk(
         # The last bar before a fold ends at that fold's first price, so it counts as the fold's.
         days.append(np.append(market.decision_days[rows][1:], market.decision_days[-1] + 1))
         results.append(result)
-    table = daily_results(days, results)
+    # Unlike a learned policy, it may be flat for a year and then in full, so idle days don't count.
+    table = daily_results(days, results).replace(0, np.nan)
+    pasts = (table[table.index < np.datetime64(day)] for day in experiment.fold_days)
     by_fold = zip(*(market.sizes for market in markets), strict=True)
     return with_sizes(
         markets,
         [
-            fitted_sizes(even, table[table.index < np.datetime64(day)], days_a_year(markets))
-            for even, day in zip(by_fold, experiment.fold_days, strict=True)
+            fitted_sizes(even, past, days_a_year(markets, past.index), MOST_FACTOR)
+            for even, past in zip(by_fold, pasts, strict=True)
         ],
     )
 

@@ -28,7 +28,10 @@ def schedule(
     """
     oldest = min(tracks, key=lambda track: (track.bar_days[0], -len(track.bars)))
     newest = max((track.bar_days for track in tracks), key=lambda days: days[-1])
-    days = np.r_[oldest.bar_days, newest[newest > oldest.bar_days[-1]]]
+    bars_a_day = round(len(oldest.bars) / len(np.unique(oldest.bar_days)))
+    days = np.r_[
+        oldest.bar_days, np.unique(newest[newest > oldest.bar_days[-1]]).repeat(bars_a_day)
+    ]
     test_share = (settings if settings.walk_forward is None else held_back(settings)).test_share
     test_bar = first_test_bar(days, test_share, _fewest_learning_bars(oldest))
     test_bar = _after_the_warm_up(oldest.history, days, oldest.is_warm, test_bar)

@@ -16,7 +16,7 @@ from sacmt5.inputs.ideas import with_features
 from sacmt5.inputs.others import other_feeds, with_others
 from sacmt5.inputs.spec import InputSpec
 from sacmt5.market.row import Rows
-from sacmt5.runs.enough import is_enough, require_enough
+from sacmt5.runs.enough import fewest_bars, is_enough, require_enough
 from sacmt5.runs.given import Given, read_given
 from sacmt5.runs.ideas import features_of
 from sacmt5.steps.settings import Settings
@@ -46,7 +46,7 @@ def tracks_of(histories: Sequence[History], settings: Settings) -> tuple[list[Tr
     used = [
         (one, one.bars[span.start : span.stop]) for one, span in zip(histories, spans, strict=True)
     ]
-    longest, bars = max(used, key=lambda pair: len(pair[1]))
+    longest, bars = max(used, key=lambda pair: len(pair[1]) / sum(fewest_bars(pair[0])))
     require_enough(longest, len(bars), settings)
 
     assert longest.timeframe

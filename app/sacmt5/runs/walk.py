@@ -150,7 +150,7 @@ def _sizes(markets: Portfolio, fold: int, training_set: TrainingSet, fitted: Fit
         [found.time[rows].astype("datetime64[D]") for rows in own],
         [in_days[rows] / np.sqrt(one.days_a_year) for one, rows in zip(markets, own, strict=True)],
     )
-    return fitted_sizes(even, results, days_a_year(markets))
+    return fitted_sizes(even, results, days_a_year(markets, results.index))
 
 
 def _summary(

@@ -69,7 +69,7 @@ def metrics_of(books: pd.DataFrame, markets: Portfolio) -> Metrics:
     """Of one symbol's books, or of the account's."""
     net, daily, deposit = books["net"], by_day(books["net"]), markets[0].rules.deposit
     return Metrics(
-        sharpe=sharpe(daily, days_a_year(markets)),
+        sharpe=sharpe(daily, days_a_year(markets, net.index)),
         net_return=net.sum() / deposit,
         max_drawdown=drawdowns(net.to_numpy().cumsum()).max() / deposit,
         trades=int(books["orders"].sum()),
@@ -84,12 +84,13 @@ def performance(
     account, every = account_books(books), pd.concat(map(_exposure, books, markets, tests))
     position, total = every["position"], every.sum()
     size_by_day = by_day(position.abs().sort_index())
+    yearly_days = days_a_year(markets, account.index)
     mean_points, even_points = (
         _spreads(books[0], markets[0], tests[0]) if len(books) == 1 else (None, None)
     )
     return Performance(
         **metrics_of(account, markets).model_dump(),
-        years=len(size_by_day) / days_a_year(markets),
+        years=len(size_by_day) / yearly_days,
         days_in_market=int(np.count_nonzero(size_by_day)),
         time_long=(position > 0).mean(),
         time_short=(position < 0).mean(),
@@ -104,9 +105,7 @@ def performance(
         assumed_spread_share=total["traded_on_assumed"] / max(total["traded"], 1e-9),
         mean_spread_points=mean_points,
         break_even_spread_points=even_points,
-        volatility=by_day(account["net"]).std()
-        * np.sqrt(days_a_year(markets))
-        / markets[0].rules.deposit,
+        volatility=by_day(account["net"]).std() * np.sqrt(yearly_days) / markets[0].rules.deposit,
     )
 
 

@@ -102,6 +102,7 @@ def judge(*backtests: Backtest, tries: int = 1, progress: Progress = silent) -> 
 
     progress("Comparing with baselines, and under stress")
     baseline_books, timed = _baseline_books(backtests), list(map(timing, own_books, markets, tests))
+    stressed = list(map(stress_books, own_books, markets, tests, (leg.policy for leg in legs)))
     case = Case(
         markets=markets,
         bars=tests,
@@ -110,12 +111,14 @@ def judge(*backtests: Backtest, tries: int = 1, progress: Progress = silent) -> 
         shown=significance(
             by_day(books["net"]),
             by_day(account_books(timed)["net"]),
-            days_a_year=days_a_year(markets),
+            days_a_year=days_a_year(markets, books.index),
             tries=tries,
         ),
-        stress={
-            name: metrics_of(one, markets) for name, one in _stress_books(own_books, legs).items()
-        },
+        stress={name: metrics_of(one, markets) for name, one in _together(stressed).items()},
+        own_stress=[
+            {name: metrics_of(one, [market]) for name, one in own.items()}
+            for own, market in zip(stressed, markets, strict=True)
+        ],
         risk=assess_risk(own_books, legs),
         seen_bars=sum(one.seen_bars for one in backtests),
         daily=by_date(books["net"]),
@@ -171,13 +174,7 @@ def _remembering(backtest: Backtest, progress: Progress) -> Policy:
     return policy
 
 
-def _stress_books(
-    own_books: Sequence[pd.DataFrame], legs: Sequence[Leg]
-) -> dict[str, pd.DataFrame]:
-    each = [
-        stress_books(own, market, bars, policy)
-        for own, (market, policy, bars) in zip(own_books, legs, strict=True)
-    ]
+def _together(each: Sequence[dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
     # Only a finer bar can be lacking, and the symbol's own then stands in.
     return {
         name: account_books([one.get(name, one["one_bar_late"]) for one in each])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sacmt5.evidence.evaluation import Metrics, Performance, Risk, Significance
 from sacmt5.evidence.fading import fade
-from sacmt5.evidence.metrics import sharpe
+from sacmt5.evidence.metrics import Z, sharpe
 from sacmt5.history.cleaning import SMOOTHED, is_smoothed
 from sacmt5.market.costs import BASIS_POINT, retail_costs
 from sacmt5.market.market import Market
@@ -25,7 +25,7 @@ PLAIN_Z = 3.0
 KEPT_LATE, KEPT_WITHOUT_ROLLOVER, KEPT_WITHOUT_FEW = 1 / 4, 2 / 3, 1 / 2
 """The shares of the profit that must be left."""
 DOUBTED_PROFIT = 1 / 3
-"""The share of it that may come from symbols whose spreads are in doubt."""
+"""The share of it that may come from symbols whose spreads or prices are in doubt."""
 
 UNFAIR = frozenset({"learned_bars", "guard_off", "clock", "short_test", "smoothed", "coarse"})
 """With any of these, the test can't rule an edge out either."""
@@ -43,6 +43,7 @@ class Case:
     """Each symbol's."""
     shown: Significance
     stress: dict[str, Metrics]
+    own_stress: Sequence[dict[str, Metrics]]
     risk: Risk
     seen_bars: int
     daily: "pd.Series[float]"
@@ -69,7 +70,8 @@ def objections(case: Case) -> Objections:
     if case.test.net_return > 0:
         found |= _to_the_costs(case)
     if case.shown.deflated_low > 0:
-        found |= _to_the_prices(case) | _to_the_size(case)
+        found |= _to_each_file(case) | _to_the_size(case)
+        found |= _to_the_prices(case.markets, case.test, case.shown.low, case.stress)
     if case.coarse_advice:
         found["coarse"] = (
             f"Rounded to whole lot steps, this is another strategy. {case.coarse_advice}"
@@ -149,12 +151,10 @@ def _to_the_costs(case: Case) -> Objections:
             f"The profit is gone at 1.5 times the costs, with no credit for swap: "
             f"{dearer.net_return:+.2%}."
         )
-    doubts, doubted_money = Objections(), 0.0
-    for market, bars, test in sorted(case.symbols, key=lambda symbol: symbol[-1].net_money):
-        if test.net_money > 0 and (own := _to_the_spread(market, bars, test)):
-            doubts |= {name: case.about(market, sentence) for name, sentence in own.items()}
-            doubted_money += test.net_money
-    return found | doubts if doubted_money > DOUBTED_PROFIT * case.test.net_money else found
+    doubts = [
+        (market, test, _to_the_spread(market, bars, test)) for market, bars, test in case.symbols
+    ]
+    return found | _where_they_weigh(case, doubts)
 
 
 def _to_the_spread(market: Market, bars: range, test: Performance) -> Objections:
@@ -180,26 +180,50 @@ def _to_the_spread(market: Market, bars: range, test: Performance) -> Objections
     return {}
 
 
-def _to_the_prices(case: Case) -> Objections:
+def _to_each_file(case: Case) -> Objections:
+    """A basket must not dilute one file's flaw until it passes."""
+    doubts = []
+    for (market, _, test), stress in zip(case.symbols, case.own_stress, strict=True):
+        error = 1 / np.sqrt(test.years)
+        if len(case.markets) > 1 and test.sharpe > PLAIN_Z * error:
+            own = _to_the_prices([market], test, test.sharpe - Z * error, stress)
+            doubts.append((market, test, own))
+    return _where_they_weigh(case, doubts)
+
+
+def _where_they_weigh(
+    case: Case, doubts: list[tuple[Market, Performance, Objections]]
+) -> Objections:
+    """The symbols' own objections, if those symbols made much of the profit."""
+    found, doubted_money = Objections(), 0.0
+    for market, test, own in sorted(doubts, key=lambda doubt: doubt[1].net_money):
+        if own and test.net_money > 0:
+            found |= {name: case.about(market, sentence) for name, sentence in own.items()}
+            doubted_money += test.net_money
+    return found if doubted_money > DOUBTED_PROFIT * case.test.net_money else {}
+
+
+def _to_the_prices(
+    markets: Portfolio, test: Performance, low_sharpe: float, stress: dict[str, Metrics]
+) -> Objections:
     """A flaw in a file lives in single prices. A true edge is spread over many."""
     found = {}
-    stress = case.stress
 
     def kept(name: str) -> float:
-        return stress[name].net_return / case.test.net_return
+        return stress[name].net_return / test.net_return
 
     def leaves(name: str) -> str:
-        return f"{stress[name].net_return:+.2%} is left of {case.test.net_return:+.2%}"
+        return f"{stress[name].net_return:+.2%} is left of {test.net_return:+.2%}"
 
-    if case.shown.low > INCREDIBLE_SHARPE:
+    if low_sharpe > INCREDIBLE_SHARPE:
         found["incredible"] = (
-            f"No real market gives a Sharpe ratio of {case.test.sharpe:.0f}. Something in the file "
+            f"No real market gives a Sharpe ratio of {test.sharpe:.0f}. Something in the file "
             "gives later prices away. Export the bars again from a terminal."
         )
     late = "finer_bar_late" if "finer_bar_late" in stress else "one_bar_late"
     paid_the_ask = all(
         market.bars.has_asks and (market.spread_points >= market.bars.spread_points).all()
-        for market in case.markets
+        for market in markets
     )
     if kept(late) < KEPT_LATE and not paid_the_ask:
         found["late_fill"] = (
@@ -233,7 +257,8 @@ def _to_the_present(case: Case) -> Objections:
     if not faded or (case.shown.deflated_low <= 0 and faded.z_before < PLAIN_Z):
         return {}
     before, after = (
-        sharpe(part, days_a_year(case.markets)) for part in np.split(daily, [faded.day])
+        sharpe(part, days_a_year(case.markets, case.daily.index))
+        for part in np.split(daily, [faded.day])
     )
     return {
         "faded": f"The edge faded in about {case.daily.index[faded.day]:%B %Y}: the Sharpe ratio "

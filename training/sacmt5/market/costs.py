@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from sacmt5.history.catalogue import ROUGH_PER_USD
 from sacmt5.history.contract import Contract
 from sacmt5.history.markets import AssetClass
+from sacmt5.history.symbols import CURRENCY_LOT
 from sacmt5.record import Record
 
 BASIS_POINT = 1e-4
 LARGEST = 1e9
+SLIPPAGE_POINTS = 0.1
 SWAP_POINTS = ("swap_long_points_per_night", "swap_short_points_per_night")
 RIVALS = ((("spread_points",), ("spread_bp",)), (SWAP_POINTS, ("swap_percent",)))
 """Two ways to set one cost. A later layer of settings that uses one clears the other."""
@@ -26,8 +29,8 @@ class Costs(Record):
     """The least that the file's spread and the commission come to. Unset, it is the class's."""
     commission_per_lot_per_side: float | None = Field(default=None, ge=0, le=LARGEST)
     """In account money. Unset, it is the pulled account's, or else nothing."""
-    slippage_points_per_lot: float = Field(default=0.1, ge=0, le=LARGEST)
-    """An order of n lots fills n times this far from the quote."""
+    slippage_points_per_lot: float | None = Field(default=None, ge=0, le=LARGEST)
+    """An order of n lots fills n times this far from the quote. Unset, 0.1 a standard lot."""
     swap_long_points_per_night: float | None = Field(default=None, ge=-LARGEST, le=LARGEST)
     """Negative is a charge. Unset, `swap_percent` or the pulled swap holds."""
     swap_short_points_per_night: float | None = Field(default=None, ge=-LARGEST, le=LARGEST)
@@ -61,18 +64,32 @@ def retail_costs(contract: Contract) -> RetailCosts:
     return RETAIL[contract.asset_class or "major"]
 
 
-def completed(costs: Costs, contract: Contract) -> Costs:
+def completed(costs: Costs, contract: Contract, price: float) -> Costs:
     """A setting comes first, then the terminal's figure, then the class's.
 
     A swap that the broker quotes as interest stays in the contract.
     """
     wanted = {"commission_per_lot_per_side", *(SWAP_POINTS if costs.swap_percent is None else ())}
-    terms = {"commission_per_lot_per_side": 0.0}
+    slippage = SLIPPAGE_POINTS * _standard_lots(contract, price)
+    terms = {
+        "commission_per_lot_per_side": 0.0,
+        "slippage_points_per_lot": float(f"{slippage:.2g}"),
+    }
     terms |= contract.model_dump(include=wanted, exclude_none=True)
     terms |= costs.model_dump(exclude_none=True)
     if contract.swap_long_percent_a_year is None and not terms.keys() >= set(SWAP_POINTS):
         terms.setdefault("swap_percent", retail_costs(contract).swap_percent)
     return Costs(**terms)
+
+
+def _standard_lots(contract: Contract, price: float) -> float:
+    """In one of its own: 100,000 units of a currency, or as many dollars of anything else."""
+    if contract.asset_class in ("major", "cross", "exotic"):
+        return contract.units_per_lot / CURRENCY_LOT
+    dollars = (
+        contract.money_per_price_per_lot * price / ROUGH_PER_USD.get(contract.account_currency, 1)
+    )
+    return dollars / CURRENCY_LOT
 
 
 class Swap(NamedTuple):

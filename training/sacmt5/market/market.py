@@ -138,7 +138,7 @@ class Market:
         return CostRates(
             half_spread_per_lot=self.spread_points / 2 * money_per_point,
             commission_per_lot=np.full(len(bars), float(costs.commission_per_lot_per_side or 0)),
-            slippage_per_lot_squared=costs.slippage_points_per_lot * money_per_point,
+            slippage_per_lot_squared=(costs.slippage_points_per_lot or 0) * money_per_point,
             swap_long_per_lot=swap_long,
             swap_short_per_lot=swap_short,
         )
@@ -280,7 +280,7 @@ def open_market(
             f"{contract.lot_step:g} lots. Raise it."
         )
     contract = _with_class(contract, bars)
-    costs = completed(costs, contract)
+    costs = completed(costs, contract, bars.open[0])
     spreads, before_hole = charged_spreads(bars, contract, costs), _before_hole(bars, contract)
     dipped = _dipped(bars, guarded_hours, later_guards) & rules.rollover_guard
     return Market(

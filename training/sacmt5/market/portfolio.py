@@ -24,8 +24,14 @@ MOST_RISK_SHARE = 4.5
 """A policy that seldom takes a position would need a huge one to reach the account's risk."""
 
 
-def days_a_year(markets: Portfolio) -> int:
-    return max(market.days_a_year for market in markets)
+def days_a_year(markets: Portfolio, times: Sequence[Any] | pd.Index = ()) -> int:
+    """Where only some symbols trade at weekends, `times` tell for how much of the time they did."""
+    fewest, most = (pick(market.days_a_year for market in markets) for pick in (min, max))
+    if fewest == most or not len(times):
+        return most
+    days = np.unique(np.asarray(times, "datetime64[D]"))
+    weekdays = np.is_busday(days).sum()
+    return round(fewest + (most - fewest) * min(2.5 * (len(days) - weekdays) / max(weekdays, 1), 1))
 
 
 def converted(markets: Portfolio, keeps_rate: Sequence[bool]) -> tuple[Market, ...]:
@@ -82,22 +88,28 @@ def even_sizes(markets: Portfolio, first_days: Sequence[date], day: date) -> lis
 
 
 def daily_results(days: Sequence[Times], results: Sequence[Floats]) -> pd.DataFrame:
-    """A column for each symbol, summed by day. It is empty before a symbol's first."""
+    """A column for each symbol, summed by day. It is empty before its first and after its last."""
     sums = [pd.Series(one).groupby(dates).sum() for dates, one in zip(days, results, strict=True)]
     table = pd.concat(sums, axis=1, sort=True)
-    return table.fillna(0).where(table.ffill().notna())
+    return table.fillna(0).where(table.ffill().notna() & table.bfill().notna())
 
 
-def fitted_sizes(sizes: Sequence[Size], results: pd.DataFrame, days_a_year: int) -> list[Size]:
-    """The same shares, scaled so that a policy with these `daily_results` has the account's risk.
+def fitted_sizes(
+    sizes: Sequence[Size], results: pd.DataFrame, days_a_year: int, most_factor: float = np.inf
+) -> list[Size]:
+    """Even sizes, scaled so that a policy with these `daily_results` has the account's risk.
 
     The results are in yearly volatilities of a full position.
     """
-    if len(results) < FEWEST_SHARED_DAYS:
+    shares = np.array([size.risk_share for size in sizes])
+    known = shares * (results.count().to_numpy() >= FEWEST_SHARED_DAYS)
+    if not known.any():
         return list(sizes)
-    shares, covariance = np.array([size.risk_share for size in sizes]), results.cov().fillna(0)
-    volatility = np.sqrt(shares @ _semidefinite(covariance.to_numpy()) @ shares * days_a_year)
-    factor = 1 / max(volatility, shares.max() / MOST_RISK_SHARE)
+    covariance = _semidefinite(results.cov(min_periods=FEWEST_SHARED_DAYS).fillna(0).to_numpy())
+    volatility = np.sqrt(known @ covariance @ known * days_a_year)
+    # Symbols with no results yet may move with the rest, but even sizes are within the risk.
+    volatility = min(volatility * shares.sum() / known.sum(), max(volatility, 1))
+    factor = 1 / max(volatility, shares.max() / MOST_RISK_SHARE, 1 / most_factor)
     return [
         size.model_copy(
             update={"risk_share": size.risk_share * factor, "direction_share": min(1 / factor, 1)}

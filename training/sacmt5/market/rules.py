@@ -13,7 +13,7 @@ ACCOUNT_RULES = {
     "news_pause_minutes",
 }
 """At one size, these change no trade of a run's test."""
-SIZE_RULES = {"risk_percent", "max_leverage", "max_lots"}
+SIZE_RULES = {"risk_percent", "max_lots"}
 
 
 class Rules(Record):

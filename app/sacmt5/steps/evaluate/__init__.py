@@ -57,6 +57,9 @@ def evaluate(
         )
     basket = read_basket(bars, asked.changed(timeframe=decision), daily, others)
     histories, notes = matched(basket, [symbol.contract.symbol for symbol in trained.symbols])
+    asked.require_symbols_among(
+        [one.symbol for one in basket.histories] + [one.contract.symbol for one in trained.symbols]
+    )
     asked, date_notes = settle_to_date(list(histories.values()), asked)
     opened, short_notes = reopen(run, histories, Asked(asked, layers))
     markets = converted([one.market for one in opened], [one.keeps_rate for one in opened])

@@ -89,7 +89,7 @@ def _assumed_costs(symbol: SymbolSummary, setup: Setup) -> Costs:
     """For the broker's lot, which need not be the run's."""
     lot = setup.units_per_lot / symbol.contract.units_per_lot
     commission = (symbol.costs.commission_per_lot_per_side or 0) * lot
-    slippage = symbol.costs.slippage_points_per_lot * lot
+    slippage = (symbol.costs.slippage_points_per_lot or 0) * lot
     return symbol.costs.model_copy(
         update={"commission_per_lot_per_side": commission, "slippage_points_per_lot": slippage}
     )

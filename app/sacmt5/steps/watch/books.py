@@ -228,7 +228,7 @@ def _on_paper(setup: Setup, turn: Turn, symbol: SymbolSummary, scale: float) -> 
     if not (lots := (outcome.holding - turn.decision.held) * _step_lots(setup, symbol.contract)):
         return []
     spread = outcome.spread * setup.point
-    slippage = abs(lots) * scale * costs.slippage_points_per_lot * symbol.contract.point
+    slippage = abs(lots) * scale * (costs.slippage_points_per_lot or 0) * symbol.contract.point
     commission = abs(lots) * (costs.commission_per_lot_per_side or 0)
     return [Fill(lots, outcome.bid + spread / 2, spread, slippage, commission, swap=0)]
 

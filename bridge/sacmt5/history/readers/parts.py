@@ -135,7 +135,8 @@ def require_one_symbol(parts: list[Part]) -> None:
         one, other, *_ = first_of.values()
         raise UserError(
             f"{one} and {other} are named as different symbols. Give one file, or a folder with "
-            "one symbol's files, named alike but for their dates."
+            "one symbol's files, named alike but for their dates. For a basket, list the files, or "
+            "name each with its timeframe: AAPL_D1.csv"
         )
 
 

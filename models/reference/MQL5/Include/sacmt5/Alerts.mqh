@@ -28,34 +28,23 @@ bool SacCheckInput(const string name, const double value, const double least, co
 class CSacAlerts
 {
 private:
-   bool     m_is_raised[SAC_OUTCOME_COUNT];
    string   m_unsent;
    datetime m_pushed_at;
 
 public:
    void Init(void)
    {
-      for(int i = 0; i < SAC_OUTCOME_COUNT; i++)
-         m_is_raised[i] = false;
       m_unsent = "";
       m_pushed_at = 0;
    }
 
-   void Raise(const string text)
+   void Raise(const string subject, const string text)
    {
       const string login = IntegerToString(AccountInfoInteger(ACCOUNT_LOGIN));
-      const string message = "sacmt5 " + _Symbol + " " + login + ": " + text;
+      const string message = "sacmt5 " + subject + " " + login + ": " + text;
       SacAlert(message);
       if(MQLInfoInteger(MQL_TESTER) == 0)
          m_unsent += (m_unsent == "" ? "" : "\n") + message;
-   }
-
-   // Raises a state as it begins, and not again until it has ended.
-   void Watch(const ENUM_SAC_OUTCOME state, const bool holds, const string cause = "")
-   {
-      if(holds && !m_is_raised[state])
-         Raise(SacExplain(state) + (cause == "" ? "" : " ") + cause);
-      m_is_raised[state] = holds;
    }
 
    // Call on each tick. The terminal turns notifications off at more than ten a minute.
@@ -69,6 +58,30 @@ public:
          PrintFormat("sacmt5: no push notification went out (error %d).", GetLastError());
       m_unsent = StringLen(m_unsent) > most_characters ? StringSubstr(m_unsent, most_characters) : "";
       m_pushed_at = now;
+   }
+};
+
+// The states of one symbol, or of the account. Each is raised as it begins, and not again until it has ended.
+class CSacStates
+{
+private:
+   bool m_is_raised[SAC_OUTCOME_COUNT];
+
+public:
+   string subject;
+
+   void Init(const string about)
+   {
+      subject = about;
+      for(int i = 0; i < SAC_OUTCOME_COUNT; i++)
+         m_is_raised[i] = false;
+   }
+
+   void Watch(const ENUM_SAC_OUTCOME state, const bool holds, CSacAlerts &alerts, const string cause = "")
+   {
+      if(holds && !m_is_raised[state])
+         alerts.Raise(subject, SacExplain(state) + (cause == "" ? "" : " ") + cause);
+      m_is_raised[state] = holds;
    }
 };
 

@@ -1,4 +1,4 @@
-// Moves the account to a position. It closes before it opens, so a refusal never blocks a close.
+// Moves the account to a position in one symbol. It closes before it opens, so a refusal never blocks a close.
 #ifndef SACMT5_BROKER_MQH
 #define SACMT5_BROKER_MQH
 
@@ -13,7 +13,6 @@
 #define SAC_CONFIRM_SECONDS 60    // How long an order of unknown outcome is waited for.
 #define SAC_ORDERS_A_TICK 200
 #define SAC_DEVIATION_BP 1.0      // How far from the quote an instant order may fill.
-#define SAC_MOST_UNITS 1e8        // Sums of sizes have to fit an int.
 
 struct SSacGoal
 {
@@ -90,12 +89,12 @@ private:
       const int size = closes ? -side * MathMin(excess, side * book.oldest_units) : wanted - book.units;
       if(MathAbs(size) < book.least_units && size != -book.oldest_units)
          return 0;
-      return MathMax(-book.most_units, MathMin(size, book.most_units));
+      return SacClip(size, book.most_units);
    }
 
    ENUM_SAC_OUTCOME Fail(const uint retcode, const datetime now)
    {
-      PrintFormat("sacmt5: the order failed with code %u.", retcode);
+      PrintFormat("sacmt5 %s: the order failed with code %u.", book.symbol, retcode);
       m_last_failure = SAC_REJECTED;
       if(retcode == TRADE_RETCODE_NO_MONEY)
          m_last_failure = SAC_NO_MARGIN;
@@ -174,7 +173,7 @@ private:
       journal.Put(SAC_CELL_RESULT, result.retcode);
       journal.Put(SAC_CELL_BID, tick.bid);
       journal.Put(SAC_CELL_SPREAD, book.SpreadPoints(tick));
-      journal.Write("order", tick.time);
+      journal.Write("order", tick.time, book.symbol);
       if(MayHaveFilled(result.retcode))
          return SAC_DONE;
       Settle(memory);
@@ -198,35 +197,29 @@ private:
       MqlTradeResult result = {};
       if(OrderSend(request, result) && result.retcode == TRADE_RETCODE_DONE)
          return;
-      PrintFormat("sacmt5: the position has no stop. Setting one failed with code %u.", result.retcode);
+      PrintFormat("sacmt5 %s: the position has no stop. Setting one failed with code %u.", book.symbol,
+                  result.retcode);
       m_protect_at = (datetime)((long)tick.time + SAC_SLOW_RETRY_SECONDS);
    }
 
 public:
    CSacBook book;
    int      allowed_units;
-   string   key;  // Of this deployment on this account.
+   string   key;  // Of this deployment and symbol, on this account.
 
-   // Call once the account is known. `max_lots` was chosen for lots of `units_per_lot`.
-   bool Init(const string deployment, const string symbol, const double max_lots,
-             const double units_per_lot, const int news_pause_minutes)
+   // Call once the account is known. Why it can't, or "".
+   string Init(const string deployment, const string symbol, const int news_pause_minutes)
    {
       m_protect_at = 0;
+      m_news.Init(symbol, news_pause_minutes);
       BeginBar();
-      if(!book.Init(symbol, SacMagic(deployment, symbol)))
-         return SacRefuse("The terminal has no contract terms for " + symbol + ".");
+      allowed_units = 0;
+      book.magic = SacMagic(deployment, symbol);
       key = SacAccountKey(IntegerToString(book.magic));
-      const double units_here = SymbolInfoDouble(symbol, SYMBOL_TRADE_CONTRACT_SIZE);
-      if(units_here > 0.0 && MathAbs(units_per_lot / units_here - 1.0) > 1e-6)
-         return SacRefuse(StringFormat("A lot is %.10g units here, not %.10g. For the same risk, set " +
-                                       "MaxLots to %.8g and UnitsPerLot to %.10g.", units_here,
-                                       units_per_lot, max_lots * units_per_lot / units_here, units_here));
-      if(!SacCheckInput("MaxLots", max_lots, 0, SAC_MOST_UNITS * book.unit_lots))
-         return false;
-      allowed_units = book.WholeSteps(max_lots) * book.least_units;
-      if(allowed_units == 0)
-         return SacRefuse("MaxLots is below the broker's smallest order. Raise it.");
-      return m_news.Init(symbol, news_pause_minutes);
+      const string why = book.ReadTerms(symbol);
+      if(why == "")
+         book.Refresh(0);
+      return why;
    }
 
    void BeginBar(void)

@@ -42,6 +42,20 @@ int SacWeekday(const datetime time)
    return (int)(((long)time / SAC_DAY_SECONDS + 3) % 7);
 }
 
+int SacDay(const datetime time)
+{
+   return (int)((long)time / SAC_DAY_SECONDS);
+}
+
+// For a chore that is done once a minute. It moves `since` on.
+bool SacIsMinuteOver(const datetime now, datetime &since)
+{
+   if((long)now < (long)since + SAC_MINUTE_SECONDS)
+      return false;
+   since = now;
+   return true;
+}
+
 // From 22:00 on Friday to the end of the week.
 bool SacIsWeekOver(const datetime standard_time)
 {

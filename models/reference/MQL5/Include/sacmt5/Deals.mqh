@@ -13,14 +13,15 @@ struct SSacDeal
    long     type;
    long     reason;
    long     position;
-   double   lots;        // Negative sells. 0 for anything but a trade in the book's symbol.
+   long     magic;
+   string   symbol;
+   double   lots;        // Negative sells. 0 for anything but a trade.
    double   price;
    double   profit;
    double   commission;
    double   swap;
    string   comment;
    bool     opens;
-   bool     has_magic;
    bool     is_new;      // The deployment has not read it before.
    bool     is_own;      // Set by SacClaimDeals.
 };
@@ -30,15 +31,17 @@ bool SacIsStop(const SSacDeal &deal) { return deal.reason == DEAL_REASON_SL || d
 double SacMoney(const SSacDeal &deal) { return deal.profit + deal.commission + deal.swap; }
 
 // Of a deal that HistorySelect has listed.
-void SacReadDeal(const ulong ticket, const CSacBook &book, const CSacMemory &memory, SSacDeal &deal)
+void SacReadDeal(const ulong ticket, const CSacMemory &memory, SSacDeal &deal)
 {
    deal.ticket = ticket;
    deal.time = (datetime)HistoryDealGetInteger(ticket, DEAL_TIME);
    deal.type = HistoryDealGetInteger(ticket, DEAL_TYPE);
    deal.reason = HistoryDealGetInteger(ticket, DEAL_REASON);
    deal.position = HistoryDealGetInteger(ticket, DEAL_POSITION_ID);
+   deal.magic = HistoryDealGetInteger(ticket, DEAL_MAGIC);
+   deal.symbol = HistoryDealGetString(ticket, DEAL_SYMBOL);
    deal.lots = 0.0;
-   if(SacIsTrade(deal) && HistoryDealGetString(ticket, DEAL_SYMBOL) == book.symbol)
+   if(SacIsTrade(deal))
       deal.lots = (deal.type == DEAL_TYPE_BUY ? 1 : -1) * HistoryDealGetDouble(ticket, DEAL_VOLUME);
    deal.price = HistoryDealGetDouble(ticket, DEAL_PRICE);
    deal.profit = HistoryDealGetDouble(ticket, DEAL_PROFIT);
@@ -46,15 +49,13 @@ void SacReadDeal(const ulong ticket, const CSacBook &book, const CSacMemory &mem
    deal.swap = HistoryDealGetDouble(ticket, DEAL_SWAP);
    deal.comment = HistoryDealGetString(ticket, DEAL_COMMENT);
    deal.opens = HistoryDealGetInteger(ticket, DEAL_ENTRY) != DEAL_ENTRY_OUT;
-   deal.has_magic = HistoryDealGetInteger(ticket, DEAL_MAGIC) == book.magic;
    deal.is_new = (double)ticket > memory.Get(SAC_LAST_DEAL) &&
                  deal.time >= memory.GetTime(SAC_LAST_DEAL_TIME);
    deal.is_own = false;
 }
 
 // Oldest first: the account's whole history, or only what is new.
-bool SacReadDeals(const bool only_new, const datetime now, const CSacBook &book,
-                  const CSacMemory &memory, SSacDeal &deals[])
+bool SacReadDeals(const bool only_new, const datetime now, const CSacMemory &memory, SSacDeal &deals[])
 {
    const datetime from = only_new ? memory.GetTime(SAC_LAST_DEAL_TIME) : (datetime)0;
    if(!HistorySelect(from, SacAddHours(now, 24)))
@@ -67,13 +68,12 @@ bool SacReadDeals(const bool only_new, const datetime now, const CSacBook &book,
          continue;
       const int count = ArraySize(deals);
       ArrayResize(deals, count + 1, total);
-      SacReadDeal(ticket, book, memory, deals[count]);
+      SacReadDeal(ticket, memory, deals[count]);
    }
    return true;
 }
 
-// Marks the new deals as read, and remembers whose the positions are that they open.
-void SacClaimDeals(SSacDeal &deals[], const datetime now, CSacMemory &memory)
+void SacMarkDealsRead(const SSacDeal &deals[], const datetime now, CSacMemory &memory)
 {
    if(!memory.Is(SAC_LAST_DEAL_TIME))
       memory.SetTime(SAC_LAST_DEAL_TIME, now);
@@ -83,6 +83,16 @@ void SacClaimDeals(SSacDeal &deals[], const datetime now, CSacMemory &memory)
          continue;
       memory.Set(SAC_LAST_DEAL, (double)deals[i].ticket);
       memory.SetTime(SAC_LAST_DEAL_TIME, deals[i].time);
+   }
+}
+
+// Marks the book's own among the new deals, and remembers whose the positions are that they open.
+void SacClaimDeals(SSacDeal &deals[], const CSacBook &book, CSacMemory &memory)
+{
+   for(int i = 0; i < ArraySize(deals); i++)
+   {
+      if(!deals[i].is_new || deals[i].symbol != book.symbol)
+         continue;
       const long reason = deals[i].reason;
       // For these reasons the server closes and reopens a position. Nobody traded.
       if(deals[i].lots == 0.0 || reason == DEAL_REASON_ROLLOVER || reason == DEAL_REASON_VMARGIN ||
@@ -90,7 +100,7 @@ void SacClaimDeals(SSacDeal &deals[], const datetime now, CSacMemory &memory)
          continue;
       // The server makes a stop's deal, and might not give it the position's magic number.
       const double position = (double)deals[i].position;
-      deals[i].is_own = deals[i].has_magic ||
+      deals[i].is_own = deals[i].magic == book.magic ||
                         (SacIsStop(deals[i]) && position == memory.Get(SAC_OWN_POSITION));
       if(deals[i].opens)
          memory.Set(deals[i].is_own ? SAC_OWN_POSITION : SAC_SHARED_POSITION, position);

@@ -5,6 +5,7 @@
 #include "Series.mqh"
 
 #define SAC_TRADED -1  // In place of another symbol's index.
+#define SAC_DAYS_FEED 1
 
 class CSacFeed
 {
@@ -14,6 +15,8 @@ private:
    int             m_longest_silence_days;
    bool            m_is_first;
    bool            m_trades_weekends;
+   bool            m_has_ticked;  // Its symbol's tick is what asks for it.
+   int             m_read_days;
    datetime        m_copied_day;  // Closed days don't change, so they are read once a day.
 
    string Loading(const string symbol, const ENUM_TIMEFRAMES period) const
@@ -25,7 +28,7 @@ private:
    bool Read(const string symbol, const ENUM_TIMEFRAMES period, const int most, const datetime now,
              MqlRates &rates[]) const
    {
-      return SacCopyClosed(symbol, period, most, now, other == SAC_TRADED, rates);
+      return SacCopyClosed(symbol, period, most, now, m_has_ticked, rates);
    }
 
    // Takes the part of the list from `first` up to `end`. Why that fills too few places, or "".
@@ -137,10 +140,9 @@ private:
       const datetime oldest = schedule.OldestDay(today);
       if(today == m_copied_day)
          return "";
-      const int year_days = 370;
       datetime first_rebuilt = today;
       MqlRates hours[];
-      if(schedule.rebuilds_days && !Read(symbol, PERIOD_H1, 24 * year_days, now, hours))
+      if(schedule.rebuilds_days && !Read(symbol, PERIOD_H1, 24 * m_read_days, now, hours))
          return Loading(symbol, PERIOD_H1);
       if(ArraySize(hours) > 0)
       {
@@ -148,10 +150,10 @@ private:
          first_rebuilt = first_whole > schedule.rebuilt_from ? first_whole : schedule.rebuilt_from;
       }
       MqlRates rates[];
-      if(oldest < first_rebuilt && !Read(symbol, PERIOD_D1, year_days, now, rates))
+      if(oldest < first_rebuilt && !Read(symbol, PERIOD_D1, m_read_days, now, rates))
          return Loading(symbol, PERIOD_D1);
       MqlRates days[];
-      ArrayResize(days, year_days);
+      ArrayResize(days, ArraySize(rates) + ArraySize(hours));
       int count = 0;
       for(int i = 0; i < ArraySize(rates); i++)
          if(rates[i].time >= oldest && rates[i].time < first_rebuilt && rates[i].time < today &&
@@ -170,6 +172,13 @@ private:
       return why;
    }
 
+   string TryToCopy(const string symbol, const datetime now, const CSacFeed &grid, CSacSchedule &schedule)
+   {
+      if(m_is_first)
+         return CopySteps(symbol, now, schedule);
+      return m_period == PERIOD_D1 ? CopyDays(symbol, now, grid, schedule) : CopyBars(symbol, now, grid, schedule);
+   }
+
 public:
    string   name;             // Such as H1, or EURUSD H1 for another symbol's.
    int      other;            // Which of the run's other symbols, or SAC_TRADED.
@@ -181,21 +190,35 @@ public:
    datetime skipped_times[];  // Of the first feed's weekend bars, newest first.
    int      busy_weekends;    // Those with over an hour of such bars.
 
-   void Init(const CSacRun &run, const int index)
+   void Init(const CSacRun &run, const CSacMarket &market, const int index)
    {
+      const int year_days = 370;
+      m_read_days = year_days;
       m_period = (ENUM_TIMEFRAMES)run.feed_periods[index];
       m_least_places = run.feed_least_bars[index];
       m_longest_silence_days = run.longest_silence_days;
       m_is_first = index == 0;
       m_copied_day = 0;
       other = run.feed_others[index];
-      m_trades_weekends = other == SAC_TRADED ? run.trades_weekends : run.others[other].trades_weekends;
+      m_has_ticked = other == SAC_TRADED;
+      m_trades_weekends = m_has_ticked ? market.listing.trades_weekends : run.others[other].trades_weekends;
       name = (other == SAC_TRADED ? "" : run.others[other].symbol + " ") + SacPeriodName(m_period);
       grid_feed = 0;
       while(run.feed_periods[grid_feed] != run.feed_periods[index])
          grid_feed++;
       size = run.feed_bars[index];
       newest_place = 0;
+   }
+
+   // Only the last day of a symbol's D1 feed, for an exchange rate. That symbol may be shut.
+   void InitAsLastDay(const CSacRun &run, const CSacMarket &market)
+   {
+      const int with_a_weekend = 5;
+      Init(run, market, SAC_DAYS_FEED);
+      m_read_days = with_a_weekend;
+      m_has_ticked = false;
+      m_least_places = 1;
+      size = 1;
    }
 
    // On the standard clock, or a day's date.
@@ -207,9 +230,8 @@ public:
    // Reads the bars that closed by `now`, after the grid has. Why it can't, or "".
    string Copy(const string symbol, const datetime now, const CSacFeed &grid, CSacSchedule &schedule)
    {
-      if(m_is_first)
-         return CopySteps(symbol, now, schedule);
-      return m_period == PERIOD_D1 ? CopyDays(symbol, now, grid, schedule) : CopyBars(symbol, now, grid, schedule);
+      // A request that fails may itself have built a series that had been unloaded.
+      return TryToCopy(symbol, now, grid, schedule) == "" ? "" : TryToCopy(symbol, now, grid, schedule);
    }
 };
 

@@ -1,8 +1,8 @@
-// Keeps a deployment to one chart, across all the terminals on this computer.
+// Keeps a deployment's symbol to one chart, across all the terminals on this computer.
 #ifndef SACMT5_LOCK_MQH
 #define SACMT5_LOCK_MQH
 
-#include "Alerts.mqh"
+#define SAC_LOCKED "This deployment is running on another chart. Remove it, or change Deployment."
 
 // It is an unshared open file, which the system frees even after a crash.
 class CSacLock
@@ -20,8 +20,7 @@ public:
       if(MQLInfoInteger(MQL_TESTER) != 0)
          return true;  // Each pass has an account of its own.
       m_file = FileOpen("sacmt5\\" + key + ".lock", FILE_WRITE | FILE_BIN | FILE_COMMON);
-      return m_file != INVALID_HANDLE ||
-             SacRefuse("This deployment is running on another chart. Remove it, or change Deployment.");
+      return m_file != INVALID_HANDLE;
    }
 
    void Release(void)

@@ -15,11 +15,15 @@ enum ENUM_SAC_FACT
    SAC_SENT_AT,         // When the order whose outcome isn't known went out, or 0.
    SAC_EXPECTED_LOTS,   // The position that it leads to.
    SAC_OPENING_SENT_AT, // The same for an opening, which a later close doesn't settle.
-   SAC_LAST_DEAL,
-   SAC_LAST_DEAL_TIME,
    SAC_OWN_POSITION,    // The one that the EA last opened.
    SAC_SHARED_POSITION, // A netting position that someone else has added to.
    SAC_PAUSED_UNTIL,
+   SAC_DECIDED_DAY,     // By a daily policy.
+   SAC_IS_UNFILLED,     // The last try to reach the target failed, and not for a rule.
+   SAC_ALLOWED_LOTS,    // A full position, when the policy was last free to trade.
+   SAC_HAS_OTHER_SIZE,  // That is not the strategy that was tested.
+   SAC_LAST_DEAL,       // The account's facts start here. Those above are each symbol's.
+   SAC_LAST_DEAL_TIME,
    SAC_WATCHED_BAR,
    SAC_DAY,
    SAC_DAY_EQUITY,
@@ -27,8 +31,6 @@ enum ENUM_SAC_FACT
    SAC_PEAK_EQUITY,
    SAC_DAILY_HALT,
    SAC_DRAWDOWN_HALT,   // When it began, or 0.
-   SAC_DECIDED_DAY,     // By a daily policy.
-   SAC_IS_UNFILLED,     // The last try to reach the target failed, and not for a rule.
    SAC_FACT_COUNT
 };
 
@@ -62,12 +64,12 @@ private:
    string NameOf(const ENUM_SAC_FACT fact) const { return m_prefix + EnumToString(fact); }
 
 public:
-   // A fact that was never set is 0.
-   void Open(const string key)
+   // A fact that was never set is 0. So are those outside the range, which another may keep under this key.
+   void Open(const string key, const ENUM_SAC_FACT first = SAC_DECIDED_BAR, const ENUM_SAC_FACT end = SAC_FACT_COUNT)
    {
       m_prefix = "sacmt5_" + key + "_";
       for(int fact = 0; fact < SAC_FACT_COUNT; fact++)
-         if(!GlobalVariableGet(NameOf((ENUM_SAC_FACT)fact), m_values[fact]))
+         if(fact < first || fact >= end || !GlobalVariableGet(NameOf((ENUM_SAC_FACT)fact), m_values[fact]))
             m_values[fact] = 0.0;
    }
 

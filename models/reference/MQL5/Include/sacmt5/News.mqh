@@ -7,6 +7,13 @@
 
 #define SAC_LONGEST_NEWS_PAUSE_MINUTES 240
 
+bool SacCheckNewsPause(const int minutes)
+{
+   if(minutes > 0 && MQLInfoInteger(MQL_TESTER) != 0)
+      Print("sacmt5: the tester has no calendar, so there is no pause for news.");
+   return SacCheckInput("NewsPauseMinutes", minutes, 0, SAC_LONGEST_NEWS_PAUSE_MINUTES + 1);
+}
+
 class CSacNews
 {
 private:
@@ -40,18 +47,12 @@ private:
    }
 
 public:
-   bool Init(const string symbol, const int pause_minutes)
+   void Init(const string symbol, const int pause_minutes)
    {
       m_symbol = symbol;
-      m_pause_minutes = pause_minutes;
+      m_pause_minutes = MQLInfoInteger(MQL_TESTER) != 0 ? 0 : pause_minutes;
       m_minute = 0;
       m_answer = SAC_DONE;
-      if(pause_minutes > 0 && MQLInfoInteger(MQL_TESTER) != 0)
-      {
-         Print("sacmt5: the tester has no calendar, so there is no pause for news.");
-         m_pause_minutes = 0;
-      }
-      return SacCheckInput("NewsPauseMinutes", pause_minutes, 0, SAC_LONGEST_NEWS_PAUSE_MINUTES + 1);
    }
 
    // What holds an order back, or SAC_DONE. A calendar that fails must not trap a position.

@@ -24,6 +24,8 @@ enum ENUM_SAC_OUTCOME
    SAC_UNCONFIRMED,
    SAC_NO_MARGIN,
    SAC_REJECTED,
+   SAC_LEFT_OUT,
+   SAC_OTHER_SIZE,
    SAC_OUTCOME_COUNT
 };
 
@@ -56,7 +58,7 @@ string SacExplain(const ENUM_SAC_OUTCOME outcome)
       case SAC_NEAR_STOP:
          return "The price is too near the stop for the broker to take an addition.";
       case SAC_EXPOSURE_LIMIT:
-         return "An order was held back, since it would have taken the position past MaxLots.";
+         return "An order was held back, since it would have taken the position past its full size.";
       case SAC_OFFLINE:
          return "There is no connection to the server.";
       case SAC_TRADING_OFF:
@@ -66,9 +68,13 @@ string SacExplain(const ENUM_SAC_OUTCOME outcome)
       case SAC_UNCONFIRMED:
          return "Waiting to learn what became of the last order.";
       case SAC_NO_MARGIN:
-         return "There is not enough free margin. Lower MaxLots.";
+         return "There is not enough free margin. Lower RiskPercent, MaxLeverage or MaxLots.";
       case SAC_REJECTED:
          return "The broker rejected the order. The Experts tab has its code.";
+      case SAC_LEFT_OUT:
+         return "It is left out, and the other symbols trade.";
+      case SAC_OTHER_SIZE:
+         return "At this size it is not the strategy that was tested, so the verdict doesn't hold.";
       default:
          break;
    }

@@ -14,6 +14,8 @@ public:
    CSacFeed feeds[];
    int      now_fields;
    datetime opening;  // On the standard clock, or a daily policy's date.
+   int      symbol_index;
+   double   sized_for;  // The daily deviation that set the size, or 0.
    int      held_steps;
    int      allowed_steps;
    float    noise[SAC_NOISE_SLOTS];
@@ -81,12 +83,14 @@ void SacFillRow(const CSacQuestion &question, CSacClock &clock, float &row[])
    int next = 0;
    for(int i = 0; i < ArraySize(question.feeds); i++)
       SacPutFeed(question.feeds[i], question.feeds[question.feeds[i].grid_feed], clock, row, next);
-   double now[5];
+   double now[7];
    now[0] = SacTimeOfDay(question.opening);
    now[1] = SacWeekday(question.opening);
    now[2] = SacDayOfMonth(question.opening);
    now[3] = SacDaysLeftInMonth(question.opening);
-   now[4] = (double)((long)question.opening / SAC_DAY_SECONDS);
+   now[4] = SacDay(question.opening);
+   now[5] = question.symbol_index;
+   now[6] = question.sized_for;
    for(int i = 0; i < question.now_fields; i++)
       SacPut(now[i], row, next);
    SacPut(question.held_steps, row, next);

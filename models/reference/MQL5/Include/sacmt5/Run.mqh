@@ -3,14 +3,41 @@
 #define SACMT5_RUN_MQH
 
 // Runs share the files in this folder. The number rises when an older run can't use them.
-#define SAC_LIBRARY_FORMAT 4
+#define SAC_LIBRARY_FORMAT 5
 
-// A symbol that is only an input.
-struct SSacOther
+// A symbol that is traded, or only read.
+struct SSacListing
 {
    string symbol;
-   string other_names;
+   string other_names;  // Of the same market, each between spaces.
    bool   trades_weekends;
+};
+
+struct SSacSizing
+{
+   double max_lots;  // Above 0 it fixes the size, and the rest is unused.
+   double risk_percent;
+   double deposit;
+   double max_leverage;
+};
+
+// One of the symbols that a run trades.
+class CSacMarket
+{
+public:
+   SSacListing listing;
+   int         first_day;          // Of the run's history, in days since 1970. The D1 feed has none older.
+   bool        rebuilds_days;      // From H1 bars, on the standard clock,
+   int         rebuilt_from;       // from this day on.
+   double      units_per_lot;      // These three are the test's.
+   double      lot_step;
+   int         tested_steps;       // Its usual full position.
+   int         size_days[];        // From which each pair of shares holds. Empty where the size is fixed.
+   double      risk_shares[];
+   double      leverage_shares[];
+   double      direction_shares[];
+   int         rate_markets[];     // Their prices, to these powers, multiply to account money for a unit
+   int         rate_powers[];      // of its quote currency.
 };
 
 class CSacRun
@@ -18,28 +45,24 @@ class CSacRun
 public:
    int      format;
    string   name;
-   string   symbol;
-   string   other_names;      // Of the same market, each between spaces.
    string   verdict;
    string   sha256;
+   string   currency;         // The tested account's.
    bool     simulated;
-   bool     trades_weekends;
    datetime learned_until;
    double   tested_drawdown;  // As a share of the deposit.
-   double   units_per_lot;
-   int      allowed_steps;    // The tested size, in lot steps.
+   SSacSizing sizing;
+   CSacMarket markets[];
    int      feed_periods[];     // The bars at whose opens it may trade, then D1 bars, then any others.
    int      feed_others[];      // Which of `others` each is of, or -1 for the traded symbol.
    int      feed_bars[];
    int      feed_least_bars[];  // With fewer, it doesn't decide.
-   int      oldest_days;        // The D1 feed looks back no further than this,
-   int      first_day;          // nor before the run's history, in days since 1970.
-   bool     rebuilds_days;      // From H1 bars, on the standard clock,
-   int      rebuilt_from;       // from this day on.
-   SSacOther others[];
+   int      oldest_days;        // The D1 feed looks back no further than this.
+   SSacListing others[];        // The symbols that are inputs.
    int      longest_silence_days;  // Of one of those. After that, it doesn't decide.
    bool     is_daily;
-   int      guarded_hours;      // A bit for each hour in which the bid dips.
+   int      guard_days[];       // From each of these days,
+   int      guarded_hours[];    // a bit for each hour in which the bid dips.
    int      now_fields;
    int      row_size;
    int      outputs;            // The actor's, of which the first is the target.
@@ -77,21 +100,17 @@ string SacAccountRefusal(const CSacRun &run, const bool allow_real_account)
       return "This run learned a simulated market, so it never trades a real account.";
    if(allow_real_account)
       return "";
-   return "This is a real account, and the run's verdict is \"" + run.verdict +
+   return "This is a real account. At the tested size, the run's verdict is \"" + run.verdict +
           "\". To trade it all the same, set AllowRealAccount to true.";
 }
 
-// Whether the run's header lists this name. A listed name that ends in * takes any ending.
-bool SacIsListed(const string runs_symbol, const string other_names, const string symbol)
+// The last of those days that has come, or else the first.
+int SacInForce(const int &first_days[], const int day)
 {
-   string name = symbol;
-   StringToUpper(name);
-   StringReplace(name, " ", "");
-   StringReplace(name, "/", "");
-   for(int length = 1; length <= StringLen(name); length++)
-      if(StringFind(other_names, " " + StringSubstr(name, 0, length) + "* ") >= 0)
-         return true;
-   return symbol == runs_symbol || StringFind(other_names, " " + name + " ") >= 0;
+   int entry = 0;
+   while(entry + 1 < ArraySize(first_days) && first_days[entry + 1] <= day)
+      entry++;
+   return entry;
 }
 
 // For the optimiser: the Sharpe ratio, marked down where it rests on few trades.

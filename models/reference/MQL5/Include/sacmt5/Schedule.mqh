@@ -1,4 +1,4 @@
-// A run's bars and days, on this server's clock.
+// One symbol's bars and days, on this server's clock.
 #ifndef SACMT5_SCHEDULE_MQH
 #define SACMT5_SCHEDULE_MQH
 
@@ -7,6 +7,16 @@
 string SacPeriodName(const ENUM_TIMEFRAMES period)
 {
    return StringSubstr(EnumToString(period), StringLen("PERIOD_"));
+}
+
+// Why a chart or a test of this period would miss some of the policy's bars, or "".
+string SacPeriodRefusal(const CSacRun &run, const ENUM_TIMEFRAMES period)
+{
+   const ENUM_TIMEFRAMES needed = (ENUM_TIMEFRAMES)run.feed_periods[0];
+   if(PeriodSeconds(period) <= PeriodSeconds(needed))
+      return "";
+   const string name = SacPeriodName(needed);
+   return "The policy needs every " + name + " bar. Use " + name + " or a shorter period.";
 }
 
 // A server on UTC has a short D1 bar each Sunday, which is no trading day.
@@ -27,14 +37,14 @@ public:
    bool     rebuilds_days;
    datetime rebuilt_from;
 
-   void Follow(const CSacRun &run)
+   void Follow(const CSacRun &run, const CSacMarket &market)
    {
-      m_trades_weekends = run.trades_weekends;
+      m_trades_weekends = market.listing.trades_weekends;
       m_oldest_days = run.oldest_days;
-      m_first_day = (datetime)((long)run.first_day * SAC_DAY_SECONDS);
+      m_first_day = (datetime)((long)market.first_day * SAC_DAY_SECONDS);
       bar_seconds = PeriodSeconds((ENUM_TIMEFRAMES)run.feed_periods[0]);
-      rebuilds_days = run.rebuilds_days;
-      rebuilt_from = (datetime)((long)run.rebuilt_from * SAC_DAY_SECONDS);
+      rebuilds_days = market.rebuilds_days;
+      rebuilt_from = (datetime)((long)market.rebuilt_from * SAC_DAY_SECONDS);
    }
 
    datetime BarOpen(const datetime server_time) const { return SacBarOpen(server_time, bar_seconds); }

@@ -27,6 +27,18 @@ bool SacCopyClosed(const string symbol, const ENUM_TIMEFRAMES period, const int 
    return true;
 }
 
+// The terminal unloads a series that is left for ten minutes, and each decision would wait for it.
+void SacKeepLoaded(const string symbol, const ENUM_TIMEFRAMES period)
+{
+   if(MQLInfoInteger(MQL_TESTER) != 0)
+      return;
+   SymbolSelect(symbol, true);  // Someone may have hidden it.
+   MqlRates newest[];
+   CopyRates(symbol, period, 0, 1, newest);
+   CopyRates(symbol, PERIOD_H1, 0, 1, newest);
+   CopyRates(symbol, PERIOD_D1, 0, 1, newest);
+}
+
 // Some servers' bars open or close outside their own range. Training widens it too.
 double SacHigh(const MqlRates &bar)
 {

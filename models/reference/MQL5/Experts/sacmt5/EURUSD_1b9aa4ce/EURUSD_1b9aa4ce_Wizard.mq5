@@ -1,9 +1,8 @@
-// The policy's direction at a fixed size, assembled from the Standard Library as the wizard would.
+// The policy's direction in the chart's symbol, assembled from the Standard Library as the wizard would.
 #property version "1.00"
-#property description "Soft Actor-Critic: long, short or flat at a fixed size. It has no loss limits."
+#property description "Soft Actor-Critic: long, short or flat in one symbol. It has no loss limits."
 
 #include <Expert\Expert.mqh>
-#include <Expert\Money\MoneyFixedLot.mqh>
 #include <Expert\Trailing\TrailingNone.mqh>
 #include <sacmt5\Broker.mqh>
 #include <sacmt5\Lock.mqh>
@@ -12,12 +11,15 @@
 
 input string         Deployment = "wizard";                             // Name that owns the position
 input bool           AllowRealAccount = false;                          // Trade a real account
-input double         MaxLots = SAC_RUN_MAX_LOTS;                        // Size of a position, in lots
+input double         RiskPercent = SAC_RUN_RISK_PERCENT;                // Yearly volatility aimed for, in % of Deposit
+input double         Deposit = 0.0;                                     // Money to size for (0 is the run's, or a smaller account's)
+input double         MaxLeverage = SAC_RUN_MAX_LEVERAGE;                // Most that all positions are worth, in deposits
+input double         MaxLots = SAC_RUN_MAX_LOTS;                        // Fixed size of a full position (0 sizes by risk)
 input double         StopLevelPips = 0.0;                               // Stop, in pips (0 is none, as tested)
 input double         TakeLevelPips = 0.0;                               // Take-profit, in pips (0 is none, as tested)
 input bool           FlatOverWeekend = SAC_RUN_FLAT_OVER_WEEKEND;       // Close before the weekend
 input int            NewsPauseMinutes = SAC_RUN_NEWS_PAUSE_MINUTES;     // No orders this near big news (0 is off)
-input string         BrokerSymbol = "";                                 // The run's market here, if its name is refused
+input string         BrokerSymbol = "";                                 // The run's symbols here, if not found
 input string         WithSymbols = "";                                  // The run's other symbols here, if not found
 input double         UnitsPerLot = SAC_RUN_UNITS_PER_LOT;               // The size of the lot that MaxLots counts
 input ENUM_SAC_CLOCK ServerClock = SAC_CLOCK_OF_RUN;                    // The server's clock
@@ -28,7 +30,11 @@ input int            Seed = 1;                                          // Seed 
 class CSignalThisRun : public CSignalSAC
 {
 public:
-   CSignalThisRun(void) { SacDescribeThisRun(m_run); }
+   CSignalThisRun(void)
+   {
+      SacDescribeThisRun(m_run);
+      SizeAsTested();
+   }
 };
 
 CSignalSAC      *g_signal = NULL;  // The expert owns it.
@@ -41,7 +47,7 @@ ENUM_SAC_OUTCOME g_outcome = SAC_DONE;
 datetime         g_tried_bar = 0;
 bool             g_is_attached = false;
 
-// The library votes, sizes the position and sets its levels, but doesn't send the orders. It would
+// The library votes and sets the levels, but doesn't send the orders. It would
 // adopt others' positions, delete their orders, double a late fill, and ask any exchange for FOK.
 class CSacExpert : public CExpert
 {
@@ -62,12 +68,12 @@ protected:
 
    virtual bool OpenLong(double price, double sl, double tp) override
    {
-      return MoveTo(LotOpenLong(price, sl), sl, tp);
+      return MoveTo(g_signal.FullLots(), sl, tp);
    }
 
    virtual bool OpenShort(double price, double sl, double tp) override
    {
-      return MoveTo(-LotOpenShort(price, sl), sl, tp);
+      return MoveTo(-g_signal.FullLots(), sl, tp);
    }
 
    virtual bool Processing(void) override
@@ -92,7 +98,12 @@ bool AddSignal(void)
       return false;
    g_signal.AllowRealAccount(AllowRealAccount);
    g_signal.FlatOverWeekend(FlatOverWeekend);
-   g_signal.AnySymbol(BrokerSymbol == _Symbol);
+   g_signal.RiskPercent(RiskPercent);
+   g_signal.Deposit(Deposit);
+   g_signal.MaxLeverage(MaxLeverage);
+   g_signal.MaxLots(MaxLots);
+   g_signal.UnitsPerLot(UnitsPerLot);
+   g_signal.BrokerSymbol(BrokerSymbol);
    g_signal.WithSymbols(WithSymbols);
    g_signal.ServerClock(ServerClock);
    g_signal.ServerUtcHours(ServerUtcHours);
@@ -101,32 +112,23 @@ bool AddSignal(void)
    return true;
 }
 
-bool AddMoney(void)
-{
-   CMoneyFixedLot *fixed_lot = new CMoneyFixedLot;
-   if(!g_expert.InitMoney(fixed_lot))
-      return false;
-   fixed_lot.Lots(g_broker.book.ToLots(g_broker.allowed_units));
-   return true;
-}
-
 // It waits for the login, since the library reads the kind of account as it starts.
 bool Attach(void)
 {
-   if(!g_broker.Init(Deployment, _Symbol, MaxLots, UnitsPerLot, NewsPauseMinutes) ||
-      !g_lock.Take(g_broker.key))
-      return false;
+   const string why = g_broker.Init(Deployment, _Symbol, NewsPauseMinutes);
+   if(why != "" || !g_lock.Take(g_broker.key))
+      return SacRefuse(why != "" ? why : SAC_LOCKED);
    g_memory.Open(g_broker.key);
    // On every tick, since otherwise a rejected order is never tried again.
    g_is_attached = g_expert.Init(_Symbol, _Period, true, (ulong)g_broker.book.magic) && AddSignal() &&
-                   g_expert.InitTrailing(new CTrailingNone) && AddMoney() &&
-                   g_expert.ValidationSettings() && g_expert.InitIndicators();
+                   g_expert.InitTrailing(new CTrailingNone) && g_expert.ValidationSettings() &&
+                   g_expert.InitIndicators() && (g_signal.SizeRefusal() == "" || SacRefuse(g_signal.SizeRefusal()));
    return g_is_attached;
 }
 
 int OnInit(void)
 {
-   return (!SacIsAccountKnown() || Attach()) ? INIT_SUCCEEDED : INIT_FAILED;
+   return SacCheckNewsPause(NewsPauseMinutes) && (!SacIsAccountKnown() || Attach()) ? INIT_SUCCEEDED : INIT_FAILED;
 }
 
 void OnDeinit(const int reason)
@@ -147,8 +149,10 @@ void OnTick(void)
    if(!g_signal.Decide())
       return;
    SSacDeal deals[];
-   if(SacReadDeals(true, g_tick.time, g_broker.book, g_memory, deals))
-      SacClaimDeals(deals, g_tick.time, g_memory);
+   if(SacReadDeals(true, g_tick.time, g_memory, deals))
+      SacMarkDealsRead(deals, g_tick.time, g_memory);
+   SacClaimDeals(deals, g_broker.book, g_memory);
+   g_broker.allowed_units = g_broker.book.ToUnits(g_signal.FullLots());
    g_broker.book.Refresh((long)g_memory.Get(SAC_SHARED_POSITION));
 
    // By the tick, since another symbol's quote can move TimeCurrent into the next bar.

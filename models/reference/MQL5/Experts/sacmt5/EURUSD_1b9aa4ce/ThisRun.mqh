@@ -1,6 +1,8 @@
 // Written by `sacmt5 export`, which replaces any change made here.
 #include <sacmt5\runs\EURUSD_1b9aa4ce.mqh>
 
+#define SAC_RUN_RISK_PERCENT 5.0
+#define SAC_RUN_MAX_LEVERAGE 30.0
 #define SAC_RUN_MAX_LOTS 0.1
 #define SAC_RUN_STOP_LOSS_PERCENT 3.0
 #define SAC_RUN_STOP_PAUSE_HOURS 24

@@ -23,5 +23,5 @@
 class CSignalSAC_EURUSD_1b9aa4ce : public CSignalSAC
 {
 public:
-   CSignalSAC_EURUSD_1b9aa4ce(void) { SacDescribe_EURUSD_1b9aa4ce(m_run); }
+   CSignalSAC_EURUSD_1b9aa4ce(void) { SacDescribe_EURUSD_1b9aa4ce(m_run); SizeAsTested(); }
 };

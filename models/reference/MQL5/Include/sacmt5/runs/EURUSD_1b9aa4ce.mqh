@@ -4,40 +4,30 @@
 
 #include <sacmt5\Run.mqh>
 
-#resource "f66737e824d39214\\EURUSD_H1_D1_actor.onnx" as uchar Sac_actor_EURUSD_1b9aa4ce[]
-#resource "f66737e824d39214\\EURUSD_H1_D1_critic1.onnx" as uchar Sac_critic1_EURUSD_1b9aa4ce[]
-#resource "f66737e824d39214\\EURUSD_H1_D1_critic2.onnx" as uchar Sac_critic2_EURUSD_1b9aa4ce[]
+#resource "0bc08147bccfda9c\\EURUSD_H1_D1_actor.onnx" as uchar Sac_actor_EURUSD_1b9aa4ce[]
+#resource "0bc08147bccfda9c\\EURUSD_H1_D1_critic1.onnx" as uchar Sac_critic1_EURUSD_1b9aa4ce[]
+#resource "0bc08147bccfda9c\\EURUSD_H1_D1_critic2.onnx" as uchar Sac_critic2_EURUSD_1b9aa4ce[]
 
 void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
 {
-   run.format = 4;
+   run.format = 5;
    run.name = "EURUSD_1b9aa4ce";
    run.verdict = "no-edge";
-   run.sha256 = "f66737e824d39214a9f9004dc23cb8a64eab2803e200ee0d187f51cb6d137189";
+   run.sha256 = "0bc08147bccfda9c14c48f8b0271a5ff91c29f2b8474ffb91e20fd31d219535f";
+   run.currency = "USD";
    run.simulated = false;
    run.tested_drawdown = 0.016797427999999927;
-   run.units_per_lot = 100000.0;
-   run.allowed_steps = 10;
+   run.sizing.max_lots = 0.1;
+   run.sizing.risk_percent = 5.0;
+   run.sizing.deposit = 10000.0;
+   run.sizing.max_leverage = 30.0;
    run.row_size = 1447;
    run.now_fields = 2;
    run.is_daily = false;
    run.oldest_days = 364;
    run.longest_silence_days = 14;
-   run.first_day = 0;
-   run.rebuilds_days = false;
-   run.rebuilt_from = 0;
-   run.guarded_hours = 3;
    run.outputs = 3;
    run.actions = 1;
-   run.symbol = "EURUSD";
-   run.trades_weekends = false;
-   run.other_names = " ";
-   run.other_names += "EURUSD* #EURUSD* .EURUSD* ";
-   ArrayResize(run.others, 0);
-   run.learned_until = (datetime)1705899600;
-   ArrayCopy(run.actor, Sac_actor_EURUSD_1b9aa4ce);
-   ArrayCopy(run.critic1, Sac_critic1_EURUSD_1b9aa4ce);
-   ArrayCopy(run.critic2, Sac_critic2_EURUSD_1b9aa4ce);
    const int clock_from_hour[] = {0};
    ArrayCopy(run.clock_from_hour, clock_from_hour);
    const int clock_shift_hours[] = {0};
@@ -181,6 +171,10 @@ void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
       3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3,
       2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 2};
    ArrayCopy(run.europe_shift_hours, europe_shift_hours);
+   const int guard_days[] = {0};
+   ArrayCopy(run.guard_days, guard_days);
+   const int guarded_hours[] = {3};
+   ArrayCopy(run.guarded_hours, guarded_hours);
    const int feed_periods[] = {16385};
    ArrayCopy(run.feed_periods, feed_periods);
    const int feed_bars[] = {240};
@@ -313,6 +307,24 @@ void SacDescribe_EURUSD_1b9aa4ce(CSacRun &run)
    ArrayCopy(run.self_test_row, self_test_row);
    const double self_test[] = {-0.0385, -0.02795719, -2.758331, -0.04735908, -0.04649135};
    ArrayCopy(run.self_test, self_test);
+   run.learned_until = (datetime)1705899600;
+   ArrayCopy(run.actor, Sac_actor_EURUSD_1b9aa4ce);
+   ArrayCopy(run.critic1, Sac_critic1_EURUSD_1b9aa4ce);
+   ArrayCopy(run.critic2, Sac_critic2_EURUSD_1b9aa4ce);
+   ArrayResize(run.others, 0);
+   ArrayResize(run.markets, 1);
+   {
+      run.markets[0].listing.symbol = "EURUSD";
+      run.markets[0].listing.trades_weekends = false;
+      run.markets[0].listing.other_names = " ";
+      run.markets[0].listing.other_names += "EURUSD* #EURUSD* .EURUSD* ";
+      run.markets[0].first_day = 0;
+      run.markets[0].rebuilds_days = false;
+      run.markets[0].rebuilt_from = 0;
+      run.markets[0].units_per_lot = 100000.0;
+      run.markets[0].lot_step = 0.01;
+      run.markets[0].tested_steps = 10;
+   }
 }
 
 #endif
