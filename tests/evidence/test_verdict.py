@@ -184,7 +184,7 @@ def test_the_interval_rarely_finds_a_false_edge_and_often_a_true_one(true_sharpe
 
 def test_a_basket_does_not_dilute_a_file_that_gives_later_prices_away():
     markets = [market_on(simulate_bars(no_signal, years=2, seed=seed).bars) for seed in range(8)]
-    told = np.sign(np.convolve(markets[0].moves, np.ones(100))[99:])
+    told = np.sign(np.convolve(markets[0].moves, np.ones(12))[11:])
     guesses = np.sign(np.sin(np.arange(len(told)) / 50 + np.arange(7)[:, None]))
     tests = (
         backtest_of(10 * side, one, range(0))

@@ -13,22 +13,26 @@ from sacmt5.errors import UserError
 from sacmt5.history.bars import Bars, Floats, Times
 from sacmt5.history.clock import Clock
 from sacmt5.history.contract import Contract
-from sacmt5.history.markets import AssetClass, identify
 from sacmt5.history.resampling import server_days, server_rows
 from sacmt5.history.timeframes import D1
 from sacmt5.inputs.feeds import FeedBars, decision_days, feed_dates, feed_days
 from sacmt5.inputs.others import known_at
 from sacmt5.inputs.spec import EPOCH, InputSpec
 from sacmt5.market.costs import Costs, completed, swaps
-from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours, follows_break, is_guarded
+from sacmt5.market.dips import ROLLOVER_HOURS, Guards, Hours
 from sacmt5.market.rates import RatePath
 from sacmt5.market.row import Rows
 from sacmt5.market.rules import Rules
+from sacmt5.market.sessions import (
+    bars_before_holes,
+    dipped_bars,
+    first_of_each_day,
+    swap_nights,
+    with_class,
+)
 from sacmt5.market.sizing import WHOLE_RISK, Sizes, full_values, in_force
 from sacmt5.market.spreads import charged_spreads
 
-LONGEST_HOLIDAY_WEEKDAYS, LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS = 2, 7
-"""Christmas; and the Chinese New Year. A longer gap is a hole in the file."""
 FINE_STEPS = 1009
 """A prime, so that a position never falls halfway between two lot steps of another size."""
 
@@ -129,7 +133,7 @@ class Market:
     @cached_property
     def cost_rates(self) -> CostRates:
         bars, contract, costs = self.bars, self.contract, self.costs
-        nights = _swap_nights(bars, contract) * ~self.before_hole
+        nights = swap_nights(bars, contract) * ~self.before_hole
         swap_long, swap_short = (
             nights * (swap.fixed + swap.share_of_price * bars.close) * self.money_per_price_per_lot
             for swap in swaps(costs, contract)
@@ -168,7 +172,7 @@ class Market:
         """As if these hours had always been guarded."""
         if (hours, ()) == (self.guarded_hours, self.later_guards):
             return self
-        dipped = _dipped(self.bars, hours, ())
+        dipped = dipped_bars(self.bars, hours, ())
         return self.changed(dipped=dipped, frozen=dipped)
 
     @property
@@ -279,10 +283,10 @@ def open_market(
             f"--max-lots {rules.max_lots:g} is below the smallest order of {contract.symbol}, "
             f"{contract.lot_step:g} lots. Raise it."
         )
-    contract = _with_class(contract, bars)
+    contract = with_class(contract, bars)
     costs = completed(costs, contract, bars.open[0])
-    spreads, before_hole = charged_spreads(bars, contract, costs), _before_hole(bars, contract)
-    dipped = _dipped(bars, guarded_hours, later_guards) & rules.rollover_guard
+    spreads, before_hole = charged_spreads(bars, contract, costs), bars_before_holes(bars, contract)
+    dipped = dipped_bars(bars, guarded_hours, later_guards) & rules.rollover_guard
     return Market(
         bars=bars,
         days=days,
@@ -298,61 +302,8 @@ def open_market(
         guarded_hours=guarded_hours if rules.rollover_guard else (),
         later_guards=later_guards,
         dipped=dipped,
-        frozen=~_first_of_each_day(feed_dates(inputs, bars, clock), contract, ~dipped)
+        frozen=~first_of_each_day(feed_dates(inputs, bars, clock), contract, ~dipped)
         if inputs.is_daily
         else dipped,
         before_hole=before_hole,
     )
-
-
-def _dipped(bars: Bars, guarded_hours: Hours, later_guards: Guards) -> NDArray[np.bool_]:
-    if bars.timeframe == D1:  # They hold no later price to trade at.
-        return np.zeros(len(bars), bool)
-    after_break = follows_break(bars.time_of_day, np.roll(bars.time_of_day, 1), bars.timeframe)
-    days = np.array([day for day, _ in later_guards], "datetime64[s]")
-    tables = np.array(
-        [is_guarded(guarded_hours), *(is_guarded(hours) for _, hours in later_guards)]
-    )
-    return np.asarray(tables[np.searchsorted(days, bars.time, "right"), bars.hour] | after_break)
-
-
-def _first_of_each_day(
-    dates: Times, contract: Contract, is_clean: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
-    """When a daily policy decides: at the first clean bar of each trading day."""
-    dates = dates.astype("datetime64[D]")
-    candidates = np.flatnonzero(is_clean & (np.is_busday(dates) | contract.trades_weekends))
-    return np.isin(np.arange(len(dates)), candidates[np.unique(dates[candidates], True)[1]])
-
-
-def _with_class(contract: Contract, bars: Bars) -> Contract:
-    """From the name, or else from the hours that the market keeps."""
-    if contract.asset_class:
-        return contract
-    if named := identify(contract.symbol).asset_class:
-        return contract.model_copy(update={"asset_class": named})
-    first_days = bars[bars.time < bars.time[0] + np.timedelta64(10, "D")]
-    hours_open = len(np.unique(first_days.hour)) * max(bars.timeframe.hours, 1)
-    rests_daily = bars.timeframe == D1 or (len(bars) >= 2 * 24 and hours_open < 24)
-    guess: AssetClass = "major"
-    if contract.trades_weekends or rests_daily:
-        guess = "crypto" if contract.trades_weekends else "index"
-    assumed = (*contract.assumed, "asset_class")
-    return contract.model_copy(update={"asset_class": guess, "assumed": assumed})
-
-
-def _before_hole(bars: Bars, contract: Contract) -> NDArray[np.bool_]:
-    on_exchange = contract.asset_class in ("index", "share") or "asset_class" in contract.assumed
-    longest = LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS if on_exchange else LONGEST_HOLIDAY_WEEKDAYS
-    return bars.missing_weekdays > longest
-
-
-def _swap_nights(bars: Bars, contract: Contract) -> Floats:
-    """The nights charged between each bar's open and the next's. The triple pays the weekend."""
-    day = bars.time.astype("datetime64[D]")
-    next_day = np.r_[day[1:], day[-1]]
-    if contract.trades_weekends:
-        return np.asarray(next_day - day, np.float64)
-    triple = [weekday == contract.triple_swap_weekday for weekday in range(7)]
-    nights = np.busday_count(day, next_day) + 2 * np.busday_count(day, next_day, weekmask=triple)
-    return np.asarray(nights, np.float64)
