@@ -4,7 +4,7 @@ import sys
 
 import pandas as pd
 
-from benchmarks.harness import FRESH_SEEDS, across_cores, scratch, show
+from benchmarks.harness import across_cores, scratch, show
 from benchmarks.markets import baskets
 from sacmt5.steps.settings import load_settings
 from sacmt5.steps.train import train
@@ -12,6 +12,8 @@ from sacmt5.steps.train import train
 LONE = baskets.KINDS["lone"]
 DEATH = pd.Timestamp("2021-12-31")
 """At 60% of the ten years."""
+FIRST_SEED = 181
+"""Earlier learners were measured on those below it."""
 
 
 def dying(strength):
@@ -19,7 +21,7 @@ def dying(strength):
 
 
 CASES = {
-    "lone": (LONE, 80, {}),
+    "lone": (LONE, 40, {}),
     "nothing": (baskets.Kind(lambda past: 0.0, symbols=1), 40, {"shrink": False}),
     "dies": (dying(2.7), 10, {}),
 }
@@ -45,7 +47,7 @@ def measure(name, seed):
 
 
 def main(names):
-    jobs = [(name, FRESH_SEEDS[0] + n) for name in names for n in range(CASES[name][1])]
+    jobs = [(name, FIRST_SEED + n) for name in names for n in range(CASES[name][1])]
     runs = across_cores(measure, jobs).astype({"captured": float}).groupby("market", sort=False)
     counts = runs[["edge", "passed the luck check", "faded", "traded"]].sum()
     show("Walking forward", counts.assign(runs=runs.size(), captured=runs["captured"].mean()))

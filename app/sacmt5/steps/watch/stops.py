@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from sacmt5.evidence.summary import Summary
-from sacmt5.market.market import LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS, LONGEST_HOLIDAY_WEEKDAYS
+from sacmt5.market.sessions import LONGEST_EXCHANGE_HOLIDAY_WEEKDAYS, LONGEST_HOLIDAY_WEEKDAYS
 from sacmt5.steps.reconcile.journal import Stretch, by_symbol
 
 ACCOUNT_HALTS = {
