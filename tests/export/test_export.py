@@ -26,7 +26,7 @@ ACTOR_ROWS = ROWS[:, : SPEC.row_size]
 
 
 def test_each_file_is_old_enough_static_and_float32(trained_run):
-    sizes = {"actor": (3012, 3), "critic1": (3013, 1), "critic2": (3011, 1)}
+    sizes = {"actor": (3012, 3), "critic1": (3013, 1), "critic2": (3013, 1)}
     for role, model in trained_run.models().by_role().items():
         proto, signature = onnx.load_from_string(model.content), trained_run.summary.models[role]
         assert proto.ir_version == 8

@@ -44,7 +44,7 @@ def test_a_config_that_cannot_be_read_is_refused(content, message, tmp_path):
 
 
 @pytest.mark.parametrize("depth", [500, 100_000])
-@pytest.mark.parametrize("key", ["format", "name", "contract"])
+@pytest.mark.parametrize("key", ["format", "name", "symbols"])
 def test_a_deeply_nested_summary_is_refused(key, depth, tmp_path):
     summary = json.dumps(json.loads((REFERENCE / SUMMARY).read_bytes()) | {key: "HERE"})
     (tmp_path / SUMMARY).write_text(summary.replace('"HERE"', "[" * depth + "]" * depth))

@@ -9,10 +9,12 @@ import numpy as np
 
 from sacmt5.errors import UserError
 from sacmt5.evidence.summary import SymbolSummary
+from sacmt5.history.bars import Bars
 from sacmt5.history.load import History
+from sacmt5.history.timeframes import D1
 from sacmt5.inputs.feeds import feed_days
 from sacmt5.inputs.others import aligned, as_the_runs, other_feeds
-from sacmt5.inputs.spec import YEAR_DAYS
+from sacmt5.inputs.spec import YEAR_DAYS, InputSpec
 from sacmt5.market.market import Market, open_market
 from sacmt5.market.notes import market_notes
 from sacmt5.runs.enough import fewest_bars
@@ -21,6 +23,8 @@ from sacmt5.runs.tracks import between
 from sacmt5.steps.evaluate.inherited import inherit, require_baked_rules
 from sacmt5.steps.run_folder import Run
 from sacmt5.steps.settings import Settings, Tree
+
+WEEKEND = np.timedelta64(3, "D")
 
 
 class Asked(NamedTuple):
@@ -69,7 +73,6 @@ def reopen(
 def _reopen(run: Run, symbol: SymbolSummary, history: History, asked: Asked) -> Reopened:
     trained, spec, own = run.summary, symbol.inputs, asked.settings.of_symbol(history.symbol)
     history = aligned(as_the_runs(spec, history), in_basket=trained.is_basket)
-    assert history.days is not None
     dated, terms = (
         between(history.bars, own.from_date, own.to_date),
         inherit(run, symbol, history, own),
@@ -87,7 +90,7 @@ def _reopen(run: Run, symbol: SymbolSummary, history: History, asked: Asked) -> 
     market = open_market(
         used,
         other_bars=other_bars,
-        days=feed_days(spec, history.bars, history.days),
+        days=_days(spec, history),
         inputs=spec,
         clock=history.clock,
         contract=terms.contract,
@@ -119,10 +122,20 @@ def _reopen(run: Run, symbol: SymbolSummary, history: History, asked: Asked) -> 
     )
 
 
+def _days(spec: InputSpec, history: History) -> Bars:
+    """Where the run built its days of hours, a file's first few must not be its server's."""
+    assert history.days is not None
+    days, first = feed_days(spec, history.bars, history.days), history.bars.time[0]
+    starts_later = spec.rebuilt_from and first > np.datetime64(spec.rebuilt_from)
+    has_earlier_days = (days.time < first - WEEKEND).any()
+    is_stub = starts_later and history.bars.timeframe != D1 and not has_earlier_days
+    return days[days.time > first] if is_stub else days
+
+
 def _short_feed_note(market: Market, test: range) -> list[str]:
     """The EA looks a year back, or to the run's first day, wherever these bars start."""
-    spec, first, weekend = market.inputs, market.days.time[:1], np.timedelta64(3, "D")
-    if not spec.has_days or first <= np.datetime64(spec.first_day) + weekend:
+    spec, first = market.inputs, market.days.time[:1]
+    if not spec.has_days or first <= np.datetime64(spec.first_day) + WEEKEND:
         return []
     whole_from = first[0] + np.timedelta64(YEAR_DAYS, "D")
     if not (count := (market.dates[test.start :] < whole_from).sum()):
