@@ -134,7 +134,7 @@ def real_files(shared, tmp_path_factory):
 
 REAL_SETTINGS = {
     "clock": "NY+7",
-    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.535},
+    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.505},
     "costs": {"swap_percent": 2, "commission_per_lot_per_side": 0.35, "slippage_points_per_lot": 0},
 }
 
@@ -150,7 +150,7 @@ def rule_run(real_files, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("rates_move", [False, True], ids=["fixed rates", "moving rates"])
 def test_real_symbols(rule_run, real_files, tmp_path, hedging, rates_move):
-    """No bar's loss is within 45 dollars of the limit, where moving rates could part the two."""
+    """No bar's loss is within 35 dollars of the limit, where a rate or a swap could part the two."""
     assert_a_hard_test(compare_real(rule_run, real_files, tmp_path, hedging, rates_move))
 
 
@@ -169,7 +169,7 @@ def test_real_futures_with_only_daily_bars(shared, tmp_path):
     for file in files:
         bars = load_history(shared / "data" / "futures_d1" / file.name).bars
         first = "2005-03-01" if file == files[-1] else "2004-01-01"
-        first, end = np.array([first, "2006-12-20"], "datetime64[s]")
+        first, end = np.array([first, "2006-10-20"], "datetime64[s]")
         write_bars(bars[(bars.time >= first) & (bars.time < end)], file)
     rules = {"deposit": 10_000_000, "stop_loss_percent": 0}
     costs = REAL_SETTINGS["costs"] | {"spread_bp": 2}

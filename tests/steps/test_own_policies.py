@@ -72,7 +72,8 @@ def test_a_rule_holds_its_value_in_whole_steps_and_never_trades_in_the_rollover(
     midnight = first + int(np.argmax(BARS.hour[first:] == 0))
     assert run.models().actor(market.rows.at(midnight, 4, 10))[0] == pytest.approx(0.4)
     assert isinstance(
-        policies_of(run.models().actor, market, range(first, first + 9)).exact(), BandPolicy
+        policies_of(run.models().actor, [market], [range(first, first + 9)])[0].exact(market),
+        BandPolicy,
     )
     assert list(run.summary.models) == ["actor"]
     assert rule.replace("<", "&lt;").replace(">", "&gt;") in (run.folder / "report.html").read_text(

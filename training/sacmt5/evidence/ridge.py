@@ -76,8 +76,8 @@ def ridge_forecasts(
 
 
 def _rows(market: Market, features: NDArray[Any], folds: Sequence[Fold]) -> _Rows:
-    first, *_ = learned = [learn for learn, _ in folds if learn]
-    bar, returns = tradable_returns(market, learned[-1])
+    first = next(learn for learn, _ in folds if learn)
+    bar, returns = tradable_returns(market, range(first.start, len(market.bars)))
     money_per_lot = market.mid_open[bar] * market.money_per_price_per_lot[bar]
     deviation = np.full(len(bar), returns[bar < first.stop - 1][:-1].std() or 1.0)
     if not market.rules.max_lots:

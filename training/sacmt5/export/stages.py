@@ -55,7 +55,9 @@ def policies_of(
         return [_BarByBar(actor)] * len(markets)
     stages, found = _Stages(proto), list[Policies]()
     progress(TESTING, 0, len(markets))
-    for own, plans in zip(bars, spread(stages.plans, markets, map(np.array, bars)), strict=True):
+    for own, plans in zip(
+        bars, spread(stages.plans, markets, [np.array(own) for own in bars]), strict=True
+    ):
         found.append(_Staged(stages, own, plans))
         progress(TESTING, len(found), len(markets))
     return found
