@@ -134,7 +134,7 @@ def real_files(shared, tmp_path_factory):
 
 REAL_SETTINGS = {
     "clock": "NY+7",
-    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.505},
+    "rules": {"deposit": 1_000_000, "stop_loss_percent": 1, "daily_loss_percent": 0.565},
     "costs": {"swap_percent": 2, "commission_per_lot_per_side": 0.35, "slippage_points_per_lot": 0},
 }
 
@@ -150,7 +150,7 @@ def rule_run(real_files, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("rates_move", [False, True], ids=["fixed rates", "moving rates"])
 def test_real_symbols(rule_run, real_files, tmp_path, hedging, rates_move):
-    """No bar's loss is within 35 dollars of the limit, where a rate or a swap could part the two."""
+    """No bar's loss is near the limit, where a rate or a swap could part the two."""
     assert_a_hard_test(compare_real(rule_run, real_files, tmp_path, hedging, rates_move))
 
 
